@@ -1,0 +1,178 @@
+//! Collects terms in any order and merges equal monomials.
+
+use std::ops::AddAssign;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::{Level, Polynomial};
+
+/// A number that a polynomial can be made of.
+pub trait Coefficient: Copy + Default + PartialEq + AddAssign + Send + Sync {}
+
+impl<T: Copy + Default + PartialEq + AddAssign + Send + Sync> Coefficient for T {}
+
+/// A level is merged whenever it has doubled past this many terms, so memory follows the distinct monomials.
+const MERGE_THRESHOLD: usize = 1 << 23;
+
+/// Fewer terms than this are sorted on the calling thread.
+const PARALLEL_SORT: usize = 1 << 16;
+
+/// A polynomial under construction.
+#[derive(Clone, Debug, Default)]
+pub struct TermSum<T> {
+    constant: T,
+    /// By increasing degree: the unmerged terms, and the count at which to merge them.
+    levels: Vec<(Level<T>, usize)>,
+    scratch: Vec<u32>,
+}
+
+impl<T: Coefficient> TermSum<T> {
+    /// Adds a term whose variables are strictly increasing.
+    #[inline]
+    pub fn add(&mut self, monomial: &[u32], coefficient: T) {
+        debug_assert!(monomial.is_sorted_by(|a, b| a < b));
+        let degree = monomial.len();
+        if degree == 0 {
+            self.constant += coefficient;
+            return;
+        }
+        let slot =
+            self.levels.iter().position(|(level, _)| level.degree >= degree).unwrap_or(self.levels.len());
+        if self.levels.get(slot).is_none_or(|(level, _)| level.degree != degree) {
+            self.levels.insert(slot, (Level::new(degree), MERGE_THRESHOLD));
+        }
+        let (level, merge_at) = &mut self.levels[slot];
+        level.push(monomial, coefficient);
+        if level.coefficients.len() >= *merge_at {
+            *level = merged(level);
+            *merge_at = MERGE_THRESHOLD.max(2 * level.coefficients.len());
+        }
+    }
+
+    /// Adds a product of variables in any order, reducing repeats by `x² = 1`.
+    #[inline]
+    pub fn add_product(&mut self, variables: impl IntoIterator<Item = u32>, coefficient: T) {
+        let mut monomial = std::mem::take(&mut self.scratch);
+        monomial.clear();
+        monomial.extend(variables);
+        reduce(&mut monomial);
+        self.add(&monomial, coefficient);
+        self.scratch = monomial;
+    }
+
+    /// Adds every term of a polynomial, and its constant.
+    pub fn add_polynomial(&mut self, polynomial: &Polynomial<T>) {
+        self.constant += polynomial.constant;
+        polynomial.terms().for_each(|(monomial, coefficient)| self.add(monomial, coefficient));
+    }
+
+    /// The sum.
+    pub fn finish(self) -> Polynomial<T> {
+        let levels = self.levels.into_iter().map(|(level, _)| merged(&level));
+        let levels = levels.filter(|level| !level.coefficients.is_empty()).map(Arc::new).collect();
+        Polynomial { constant: self.constant, levels }
+    }
+}
+
+/// Sorts a product of variables and cancels equal pairs.
+#[inline]
+fn reduce(variables: &mut Vec<u32>) {
+    variables.sort_unstable();
+    let mut kept = 0;
+    for next in 0..variables.len() {
+        if kept > 0 && variables[kept - 1] == variables[next] {
+            kept -= 1;
+        } else {
+            variables[kept] = variables[next];
+            kept += 1;
+        }
+    }
+    variables.truncate(kept);
+}
+
+/// Picks the fastest of three ways that fits: a table of all monomials, packed keys, or comparing slices.
+fn merged<T: Coefficient>(raw: &Level<T>) -> Level<T> {
+    let count = raw.coefficients.len();
+    let bit_length = |number: usize| (usize::BITS - number.leading_zeros()) as usize;
+    let width = bit_length(raw.variables.iter().fold(1, |all, variable| all | variable) as usize);
+    let (key_bits, index_bits) = (width * raw.degree, bit_length(count));
+    let mut merged = Level::new(raw.degree);
+    if key_bits > 128 - index_bits {
+        let mut order: Vec<usize> = (0..count).collect();
+        order.par_sort_by_key(|&index| raw.monomial(index));
+        for run in order.chunk_by(|&a, &b| raw.monomial(a) == raw.monomial(b)) {
+            if let Some(total) = total(raw, run.iter().copied()) {
+                merged.push(raw.monomial(run[0]), total);
+            }
+        }
+        return merged;
+    }
+    let pack =
+        |monomial: &[u32]| monomial.iter().fold(0u128, |key, &variable| key << width | u128::from(variable));
+    let mut push = |key: u128, total: T| {
+        let variable = |place: usize| (key >> (place * width)) as u32 & (u32::MAX >> (32 - width));
+        merged.variables.extend((0..raw.degree).rev().map(variable));
+        merged.coefficients.push(total);
+    };
+    if key_bits < index_bits {
+        let mut table = vec![T::default(); 1 << key_bits];
+        raw.terms().for_each(|(monomial, coefficient)| table[pack(monomial) as usize] += coefficient);
+        (0..)
+            .zip(table)
+            .filter(|&(_, total)| total != T::default())
+            .for_each(|(key, total)| push(key, total));
+        return merged;
+    }
+    let mut keys: Vec<u128> =
+        (0..).zip(raw.terms()).map(|(index, term)| pack(term.0) << index_bits | index).collect();
+    if count < PARALLEL_SORT {
+        keys.sort_unstable()
+    } else {
+        keys.par_sort_unstable()
+    }
+    for run in keys.chunk_by(|a, b| a >> index_bits == b >> index_bits) {
+        if let Some(total) = total(raw, run.iter().map(|&key| key as usize & ((1 << index_bits) - 1))) {
+            push(run[0] >> index_bits, total);
+        }
+    }
+    merged
+}
+
+/// The sum of the coefficients at `indices`, unless they cancel.
+#[inline]
+fn total<T: Coefficient>(raw: &Level<T>, indices: impl Iterator<Item = usize>) -> Option<T> {
+    let mut total = T::default();
+    indices.for_each(|index| total += raw.coefficients[index]);
+    (total != T::default()).then_some(total)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeMap, BTreeSet};
+
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn every_way_of_merging_agrees_with_a_map() {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        for spacing in [1, 1_000, 5_000_000] {
+            let mut sum = TermSum::default();
+            let mut expected = BTreeMap::new();
+            for _ in 0..3_000 {
+                let product: Vec<u32> =
+                    (0..rng.random_range(0..12)).map(|_| rng.random_range(0..8) * spacing).collect();
+                let coefficient = rng.random_range(-2i128..3);
+                let set = product.iter().fold(BTreeSet::new(), |set, &v| &set ^ &BTreeSet::from([v]));
+                *expected.entry((set.len(), Vec::from_iter(set))).or_insert(0) += coefficient;
+                sum.add_product(product, coefficient);
+            }
+            let polynomial = sum.finish();
+            assert_eq!(Some(polynomial.constant), expected.remove(&(0, vec![])));
+            let expected = expected.iter().filter(|term| *term.1 != 0).map(|((_, set), &c)| (&set[..], c));
+            assert!(polynomial.terms().eq(expected));
+        }
+    }
+}

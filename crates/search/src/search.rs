@@ -1,0 +1,215 @@
+//! Shares a budget among the strategies and the threads, and keeps the best assignment.
+
+use std::sync::atomic::AtomicU64;
+
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+use rayon::prelude::*;
+use squarecert_linalg::Deadline;
+use squarecert_model::Problem;
+
+use crate::anneal::{Heat, anneal};
+use crate::budget::Budget;
+use crate::landscape::{Point, Record, Score};
+use crate::network::{HARD, Network};
+use crate::quadratic::Quadratic;
+use crate::state::State;
+use crate::walk::Walk;
+use crate::weighting::Weighting;
+
+/// Less work than this stays on the calling thread, as waking the others would cost more than it finds.
+const PARALLEL_WORK: u64 = 2_000_000;
+/// A budget of fewer passes over the problem than this is not split, and polishes: a melt would not pay.
+const FEW_PASSES: u64 = 30;
+/// A formula is nearly satisfied when at most one clause in this many is broken. Only then does a walk help.
+const NEARLY_SATISFIED: i128 = 150;
+
+enum Model {
+    Quadratic(Quadratic),
+    Network(Box<Network>),
+}
+
+#[derive(Clone, Copy)]
+enum Strategy {
+    Anneal(Heat),
+    Weighting,
+    Walk,
+}
+
+const MELT: Strategy = Strategy::Anneal(Heat::Melt);
+const POLISH: Strategy = Strategy::Anneal(Heat::Polish);
+
+/// A local search that remembers its best assignment from one run to the next.
+pub struct Search {
+    model: Model,
+    /// No assignment costs less.
+    least_cost: i128,
+    best: Point,
+    /// Whether `best` is more than the random assignment that the search began with.
+    started: bool,
+    rng: SmallRng,
+}
+
+impl Search {
+    /// Prepares a search, in time about linear in the size of the problem.
+    pub fn new(problem: &Problem, seed: u64) -> Self {
+        let model = Quadratic::new(problem)
+            .map_or_else(|| Model::Network(Box::new(Network::new(problem))), Model::Quadratic);
+        let least_cost = match &model {
+            Model::Quadratic(_) => {
+                problem.offset() + problem.constraints().map(|c| c.weight.min(0)).sum::<i128>()
+            }
+            Model::Network(network) => network.offset,
+        };
+        let mut rng = SmallRng::seed_from_u64(seed);
+        let values = (0..problem.variables()).map(|_| rng.random()).collect();
+        let best = Point { score: Score { infeasibility: usize::MAX, cost: 0 }, values };
+        Self { model, least_cost, best, started: false, rng }
+    }
+
+    /// Searches for about `work` nanoseconds, counted in operations, on each thread of the current pool.
+    ///
+    /// A `start`, with one value per variable, is polished first. The run ends early at a cost of `floor`
+    /// or less, or at the deadline. `report` receives feasible assignments, each cheaper than all that this
+    /// search has reported before, and the last one is the best that it has seen. However small `work` is,
+    /// one greedy descent is made.
+    pub fn run(
+        &mut self,
+        mut work: u64,
+        start: Option<&[bool]>,
+        floor: i128,
+        deadline: &Deadline,
+        report: &mut dyn FnMut(Vec<bool>),
+    ) {
+        let floor = floor.max(self.least_cost);
+        let mut attempt = |search: &mut Self, strategy, start: Option<&[bool]>, work| {
+            let first = !std::mem::replace(&mut search.started, true);
+            if search.best.score > Score::feasible(floor) && (first || start.is_some() || !deadline.expired())
+            {
+                let before = search.best.score;
+                search.episode(strategy, start, work, floor, deadline);
+                if search.best.score < before && search.best.score.infeasibility == 0 {
+                    report(search.best.values.clone());
+                }
+            }
+        };
+        if work < FEW_PASSES * self.model.size() {
+            let infeasible = self.started && self.best.score.infeasibility > 0;
+            return attempt(self, if infeasible { Strategy::Weighting } else { POLISH }, start, work);
+        }
+        if start.is_some() || !self.started {
+            let share = work / if start.is_some() { 4 } else { 32 };
+            attempt(self, POLISH, start, share);
+            work -= share;
+        }
+        for &(strategy, percent) in self.plan() {
+            attempt(self, strategy, None, work / 100 * percent);
+        }
+    }
+
+    /// The strategies in order, each with its percentage of the work.
+    fn plan(&self) -> &'static [(Strategy, u64)] {
+        let Model::Network(network) = &self.model else {
+            return &[(MELT, 75), (POLISH, 25)];
+        };
+        let Score { infeasibility, cost } = self.best.score;
+        let broken =
+            |price: i128| (cost - network.offset).checked_div(price).unwrap_or(infeasibility as i128);
+        let nearly_satisfied =
+            |&price: &i128| (broken(price) - 1) * NEARLY_SATISFIED <= network.prices.len() as i128;
+        if network.is_plain_cnf() && network.prices.first().is_some_and(nearly_satisfied) {
+            &[(Strategy::Walk, 60), (Strategy::Weighting, 20), (MELT, 20)]
+        } else if network.prices.contains(&HARD) {
+            &[(Strategy::Weighting, 30), (MELT, 40), (Strategy::Weighting, 30)]
+        } else {
+            &[(MELT, 75), (Strategy::Weighting, 25)]
+        }
+    }
+
+    /// Runs one strategy on every thread, from `start` or else the best point, and keeps what is better.
+    fn episode(
+        &mut self,
+        strategy: Strategy,
+        start: Option<&[bool]>,
+        work: u64,
+        floor: i128,
+        deadline: &Deadline,
+    ) {
+        let threads = if work < PARALLEL_WORK { 1 } else { rayon::current_num_threads() };
+        let seeds: Vec<u64> = (0..threads).map(|_| self.rng.random()).collect();
+        let (start, finish_line) = (start.unwrap_or(&self.best.values), AtomicU64::new(u64::MAX));
+        let explore = |&seed: &u64| {
+            let mut budget = Budget::new(work, deadline, &finish_line);
+            let record =
+                self.model.explore(strategy, start, floor, &mut budget, &mut SmallRng::seed_from_u64(seed));
+            if record.at_floor() {
+                budget.finish();
+            }
+            (record.at_floor().then_some(budget.spent()), record.best)
+        };
+        let mut outcomes: Vec<_> = if threads == 1 {
+            seeds.iter().map(explore).collect()
+        } else {
+            seeds.par_iter().map(explore).collect()
+        };
+        // Once a thread has reached the floor, what the slower ones found depends on when they noticed.
+        let finishers =
+            outcomes.iter().enumerate().filter_map(|(thread, outcome)| Some((outcome.0?, thread)));
+        if let Some((_, winner)) = finishers.min() {
+            self.best = outcomes.swap_remove(winner).1;
+            return;
+        }
+        for (_, mut point) in outcomes {
+            let comparable = self.best.score.infeasibility == 0;
+            // On a tie the newcomer wins, so that the search drifts along plateaus.
+            if point.score <= self.best.score {
+                std::mem::swap(&mut point, &mut self.best);
+            }
+            match &self.model {
+                Model::Quadratic(quadratic) if comparable && !deadline.expired() => {
+                    self.best = quadratic.recombine(&self.best.values, &point.values);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Model {
+    /// The work of one pass over the problem.
+    fn size(&self) -> u64 {
+        match self {
+            Self::Quadratic(quadratic) => quadratic.size(),
+            Self::Network(network) => network.size(),
+        }
+    }
+
+    fn explore(
+        &self,
+        strategy: Strategy,
+        start: &[bool],
+        floor: i128,
+        budget: &mut Budget,
+        rng: &mut SmallRng,
+    ) -> Record {
+        budget.spend(self.size());
+        match (self, strategy) {
+            (Self::Quadratic(quadratic), _) => {
+                let heat = if let Strategy::Anneal(heat) = strategy { heat } else { Heat::Polish };
+                anneal(|values| quadratic.at(values), start, heat, floor, budget, rng)
+            }
+            (Self::Network(network), Strategy::Anneal(heat)) => anneal(
+                |values| State::new(network, values, &network.weights, false),
+                start,
+                heat,
+                floor,
+                budget,
+                rng,
+            ),
+            (Self::Network(network), Strategy::Weighting) => {
+                Weighting::new(network, start).run(floor, budget, rng)
+            }
+            (Self::Network(network), Strategy::Walk) => Walk::new(network, start).run(floor, budget, rng),
+        }
+    }
+}

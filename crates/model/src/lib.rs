@@ -10,6 +10,7 @@ pub mod fourier;
 mod literal;
 mod polynomial;
 mod problem;
+pub mod random;
 mod term_sum;
 
 pub use constraint::{Constraint, Predicate, Relation, Sum, TruthTable};

@@ -1,0 +1,37 @@
+//! Gset, rudy and Biq Mac graphs: `n m`, then `i j w` from 1. Every line is an edge of its own.
+
+use std::io::{self, Write};
+
+use squarecert_model::{Problem, Sense};
+
+use crate::triplets::{Numbering, TripletReader, pair_in_both_orders};
+use crate::{FileError, Lines, header};
+
+pub(crate) const COMMENT_MARKS: &[u8] = b"#%cC";
+
+const HEADER: &str = "the header `VERTICES EDGES`";
+
+pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
+    let Some(line) = lines.next_content(COMMENT_MARKS)? else { return Err(header::missing(lines, HEADER)) };
+    let [vertices, edges] = line.cells().counts().ok_or_else(|| line.expected(HEADER))?;
+    let mut problem = header::declare(&line, Sense::Max, vertices)?;
+    let mut triplets = TripletReader::with_optional_values(Numbering { first: 1, count: vertices });
+    while let Some(line) = lines.next_content(COMMENT_MARKS)? {
+        let edge = triplets.read(&line, line.cells())?;
+        problem.add_edge(edge.row, edge.column, edge.value).map_err(|error| line.error(error))?;
+    }
+    header::confirm_count(lines, "edges", edges, problem.constraint_count() as u64)?;
+    if let Some((from, to)) = pair_in_both_orders(&problem) {
+        notes.push(format!("edges listed in both directions, such as {from} {to}, count twice"));
+    }
+    Ok(problem)
+}
+
+/// Writes each constraint, which must be on two variables, as an edge of weight 1.
+pub fn write_gset(problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{} {}", problem.variables(), problem.constraint_count())?;
+    problem.constraints().try_for_each(|constraint| match constraint.literals {
+        [from, to] => writeln!(out, "{} {} 1", from.variable() + 1, to.variable() + 1),
+        _ => Err(io::Error::other("an edge joins exactly two vertices")),
+    })
+}

@@ -1,4 +1,4 @@
-//! Work counted in operations, of about a nanosecond each.
+//! Work counted in operations, so that it is the same on every run.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

@@ -23,6 +23,10 @@ const PARALLEL_WORK: u64 = 2_000_000;
 const FEW_PASSES: u64 = 30;
 /// A formula is nearly satisfied when at most one clause in this many is broken. Only then does a walk help.
 const NEARLY_SATISFIED: i128 = 150;
+/// What an operation takes while the problem fits the caches.
+const NANOSECONDS_PER_OPERATION: f64 = 1.3;
+/// Past this size, operations were measured to slow down as its cube root.
+const CACHED_SIZE: f64 = 3e5;
 
 enum Model {
     Quadratic(Quadratic),
@@ -75,13 +79,15 @@ impl Search {
     /// one greedy descent is made.
     pub fn run(
         &mut self,
-        mut work: u64,
+        work: u64,
         start: Option<&[bool]>,
         floor: i128,
         deadline: &Deadline,
         report: &mut dyn FnMut(Vec<bool>),
     ) {
         let floor = floor.max(self.least_cost);
+        let slowdown = (self.model.size() as f64 / CACHED_SIZE).cbrt().clamp(1.0, 5.0);
+        let mut work = (work as f64 / (NANOSECONDS_PER_OPERATION * slowdown)) as u64;
         let mut attempt = |search: &mut Self, strategy, start: Option<&[bool]>, work| {
             let first = !std::mem::replace(&mut search.started, true);
             if search.best.score > Score::feasible(floor) && (first || start.is_some() || !deadline.expired())
@@ -120,9 +126,9 @@ impl Search {
         if network.is_plain_cnf() && network.prices.first().is_some_and(nearly_satisfied) {
             &[(Strategy::Walk, 60), (Strategy::Weighting, 20), (MELT, 20)]
         } else if network.prices.contains(&HARD) {
-            &[(Strategy::Weighting, 30), (MELT, 40), (Strategy::Weighting, 30)]
+            &[(Strategy::Weighting, 40), (MELT, 15), (Strategy::Weighting, 45)]
         } else {
-            &[(MELT, 75), (Strategy::Weighting, 25)]
+            &[(MELT, 70), (Strategy::Weighting, 30)]
         }
     }
 
@@ -207,7 +213,7 @@ impl Model {
                 rng,
             ),
             (Self::Network(network), Strategy::Weighting) => {
-                Weighting::new(network, start).run(floor, budget, rng)
+                Weighting::new(network, start, rng).run(floor, budget, rng)
             }
             (Self::Network(network), Strategy::Walk) => Walk::new(network, start).run(floor, budget, rng),
         }

@@ -7,6 +7,9 @@ use squarecert_model::{Constraint, Literal, Predicate, Relation, TruthTable};
 /// Beyond every total, and far from overflow.
 const UNBOUNDED: i128 = 1 << 126;
 
+/// The share of its weight that even the nearest miss costs.
+const LEAST_GRADE: f32 = 0.02;
+
 enum Test {
     Within(i128, i128),
     Table(Arc<TruthTable>),
@@ -122,15 +125,22 @@ impl Tally {
     pub fn energy(&self, total: i128, weight: i64, graded: bool) -> i64 {
         match self.distance(total) {
             ..=0 => 0,
-            distance @ 2.. if graded => {
+            distance if graded => {
                 // Converting from 64 bits is one instruction, and from 128 a library call.
-                let excess =
-                    i64::try_from(distance - 1).map_or_else(|_| distance as f32, |small| small as f32);
-                weight + (weight as f32 * (excess * self.per_unit).min(self.variables.len() as f32)) as i64
+                let distance =
+                    i64::try_from(distance).map_or_else(|_| wide_to_float(distance), |small| small as f32);
+                (weight as f32 * (distance * self.per_unit).clamp(LEAST_GRADE, self.variables.len() as f32))
+                    as i64
             }
             _ => weight,
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn wide_to_float(number: i128) -> f32 {
+    number as f32
 }
 
 /// Writes the literals to `out` without repeats. False if one occurs beside its negation.

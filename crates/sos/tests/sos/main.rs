@@ -1,0 +1,6 @@
+//! The solver against known values, brute force and an independent replay of its certificates.
+
+mod maximiser;
+mod objectives;
+mod pseudoexpectation;
+mod size;

@@ -1,7 +1,16 @@
 //! Numerical building blocks that know nothing about formulas or proofs.
 
+mod block;
+mod cholesky;
 mod deadline;
 mod dense;
+mod lanczos;
+pub mod lanes;
+mod sparse;
 
+pub use block::Block;
+pub use cholesky::{SparseCholesky, factor_dense, for_each_gram_row};
 pub use deadline::{Deadline, Stopped};
 pub use dense::{Dense, Eigen, Mat, MatMut, MatRef};
+pub use lanczos::Lanczos;
+pub use sparse::{Entry, SparseFiller, SparseMatrix};

@@ -1,0 +1,107 @@
+//! Arithmetic on rows of a [`Block`](crate::Block), and the dispatch that turns it into SIMD.
+//!
+//! The kernels are plain loops over fixed-size arrays. Inlined into [`vectorised`], they are compiled once for
+//! each of AVX-512, AVX2 and NEON. No operation is fused or reordered, so every instruction set gives the same
+//! bits, and the checker's error bounds hold for all of them.
+
+use std::ops::{Add, Mul};
+
+use rayon::prelude::*;
+
+use crate::Entry;
+
+/// Jobs below this many multiply-adds stay on one thread, where waking another would cost more than it saves.
+pub const PARALLEL_WORK: usize = 1 << 17;
+
+/// Pieces per parallel job: enough to balance uneven rows, and fixed so that sums do not depend on threads.
+const PIECES: usize = 64;
+
+/// `f32` or `f64`.
+pub trait Real: Copy + Default + Send + Sync + From<f32> + Add<Output = Self> + Mul<Output = Self> {}
+
+impl Real for f32 {}
+impl Real for f64 {}
+
+/// Runs an `#[inline(always)]` closure with the widest instructions that this processor has.
+#[inline(always)]
+pub fn vectorised<R>(kernel: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(kernel)
+}
+
+/// Runs an `#[inline(always)]` kernel on consecutive pieces of `rows`, each with the index of its first row,
+/// vectorised and, if `work` is worth it, in parallel. Returns the pieces' results in order.
+#[inline(always)]
+pub fn map_pieces<T: Send, R: Send>(
+    rows: &mut [T],
+    work: usize,
+    kernel: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    let run = |first: usize, piece: &mut [T]| {
+        vectorised(
+            #[inline(always)]
+            || kernel(first, piece),
+        )
+    };
+    if work < PARALLEL_WORK {
+        return vec![run(0, rows)];
+    }
+    let length = rows.len().div_ceil(PIECES).max(1);
+    rows.par_chunks_mut(length).enumerate().map(|(index, piece)| run(index * length, piece)).collect()
+}
+
+/// `sum += factor · row`.
+#[inline(always)]
+pub fn add_scaled<T: Real, const W: usize>(sum: &mut [T; W], factor: T, row: &[T; W]) {
+    // Reading everything before writing tells the compiler that the lanes are independent.
+    let (mut result, row) = (*sum, *row);
+    for lane in 0..W {
+        result[lane] = result[lane] + factor * row[lane];
+    }
+    *sum = result;
+}
+
+/// `factor · row`.
+#[inline(always)]
+pub fn scaled<T: Real, const W: usize>(factor: T, row: &[T; W]) -> [T; W] {
+    let mut result = *row;
+    for lane in &mut result {
+        *lane = factor * *lane;
+    }
+    result
+}
+
+/// The inner product of two rows whose width is a multiple of 8.
+#[inline(always)]
+pub fn dot<const W: usize>(left: &[f32; W], right: &[f32; W]) -> f32 {
+    const { assert!(W.is_multiple_of(8)) };
+    let mut sums = [0.0f32; 8];
+    for (left, right) in left.as_chunks::<8>().0.iter().zip(right.as_chunks::<8>().0) {
+        for lane in 0..8 {
+            sums[lane] += left[lane] * right[lane];
+        }
+    }
+    // The opaque copy stops the compiler from shaping the loop above after the narrow sum below.
+    let [a, b, c, d, e, f, g, h] = std::hint::black_box(sums);
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
+}
+
+/// `Σ read(entry.value) · rows[entry.column]`: one row of a sparse product.
+#[inline(always)]
+pub fn combine<T: Real, const W: usize>(
+    entries: &[Entry],
+    rows: &[[T; W]],
+    read: impl Fn(f32) -> f32,
+) -> [T; W] {
+    // Two sums, so that one addition need not wait for the one before.
+    let (mut even, mut odd) = ([T::default(); W], [T::default(); W]);
+    let (pairs, rest) = entries.as_chunks::<2>();
+    for [first, second] in pairs {
+        add_scaled(&mut even, read(first.value).into(), &rows[first.column as usize]);
+        add_scaled(&mut odd, read(second.value).into(), &rows[second.column as usize]);
+    }
+    if let [last] = rest {
+        add_scaled(&mut even, read(last.value).into(), &rows[last.column as usize]);
+    }
+    add_scaled(&mut even, 1.0.into(), &odd);
+    even
+}

@@ -1,0 +1,136 @@
+//! The checker's arithmetic: coefficients are integers that count *ticks* of `2^-shift` cost units.
+//!
+//! Integer sums are exact. Whatever is rounded on its way in is paid for in the constant term, since a monomial is
+//! ±1 and so an error of `e` in a coefficient moves the polynomial by at most `|e|`.
+
+use squarecert_model::fourier::MAX_EXPANDED_ARITY;
+use squarecert_model::{Polynomial, TermSum};
+
+use crate::Fault;
+use crate::rejection::require;
+
+/// Twice the relative error of one double-precision operation. The spare factor covers the rounding of the error
+/// bounds themselves, which are sums of far fewer than 2⁵⁰ non-negative terms.
+pub const EPSILON: f64 = f64::EPSILON;
+
+/// The most that the absolute values of all numbers in one sum may add up to, so that no partial sum overflows.
+pub const MAX_TICKS: u128 = 1 << 125;
+
+/// Weights are multiples of `2^WEIGHT_BITS` ticks, which makes their Fourier expansion exact.
+const WEIGHT_BITS: i32 = MAX_EXPANDED_ARITY as i32;
+
+/// What one term costs while a polynomial is being merged, in bytes.
+pub const BYTES_PER_TERM: f64 = 80.0;
+
+/// The size of a tick.
+#[derive(Clone, Copy, Debug)]
+pub struct Scale {
+    shift: i32,
+}
+
+impl Scale {
+    /// The total weight takes 90 bits, leaving 35 for multipliers. Large totals give up some of that room to keep
+    /// integer weights exact, which they are below 2⁹⁸.
+    pub fn for_total(weight: u128) -> Self {
+        let bits = (u128::BITS - weight.max(1 << 20).leading_zeros()) as i32;
+        Self { shift: (90 - bits).max(WEIGHT_BITS.min(110 - bits)) }
+    }
+
+    /// One tick, in cost units.
+    pub fn tick(self) -> f64 {
+        f64::from_bits(((1023 - self.shift) as u64) << 52)
+    }
+
+    /// The largest weight, in ticks, that is at most this many cost units. `None` if it is too large.
+    pub fn weight_of_integer(self, cost: i128) -> Option<i128> {
+        let coarse = shifted_down(cost, WEIGHT_BITS - self.shift)?;
+        coarse.checked_mul(1 << WEIGHT_BITS).filter(|ticks| ticks.unsigned_abs() <= MAX_TICKS)
+    }
+
+    /// The same for a real number, up to an underflow that only matters below one tick.
+    pub fn weight_of_real(self, cost: f64) -> Option<i128> {
+        let ticks = (cost / self.tick()).floor();
+        (ticks.abs() <= MAX_TICKS as f64).then_some(ticks as i128 >> WEIGHT_BITS << WEIGHT_BITS)
+    }
+
+    /// Ticks as whole cost units, rounded down. `None` if it is too large.
+    pub fn floor(self, ticks: i128) -> Option<i128> {
+        shifted_down(ticks, self.shift)
+    }
+
+    /// The millionths of a cost unit that [`floor`](Self::floor) drops, rounded down.
+    pub fn millionths(self, ticks: i128) -> i128 {
+        if self.shift <= 0 { 0 } else { ((ticks & ((1 << self.shift) - 1)) * 1_000_000) >> self.shift }
+    }
+}
+
+/// `⌊value / 2^bits⌋`, for either sign of `bits`.
+fn shifted_down(value: i128, bits: i32) -> Option<i128> {
+    if bits >= 0 { Some(value >> bits) } else { value.checked_mul(1 << -bits) }
+}
+
+/// A polynomial in ticks, being added to.
+pub struct Ledger {
+    terms: TermSum<i128>,
+    ticks_per_unit: f64,
+    /// The sum of all absolute values added. Nothing is added once it passes [`MAX_TICKS`].
+    mass: u128,
+    /// Owed to the constant term, in ticks.
+    rounding: f64,
+}
+
+impl Ledger {
+    /// Starts from a polynomial.
+    pub fn new(polynomial: &Polynomial<i128>, scale: Scale) -> Self {
+        let mut ledger =
+            Self { terms: TermSum::default(), ticks_per_unit: scale.tick().recip(), mass: 0, rounding: 0.0 };
+        ledger.add(&[], polynomial.constant);
+        polynomial.terms().for_each(|(monomial, ticks)| ledger.add(monomial, ticks));
+        ledger
+    }
+
+    /// Adds an exact term whose variables increase.
+    #[inline]
+    pub fn add(&mut self, monomial: &[u32], ticks: i128) {
+        if self.admit(ticks) {
+            self.terms.add(monomial, ticks);
+        }
+    }
+
+    /// Adds an exact product of variables in any order.
+    #[inline]
+    pub fn add_product(&mut self, variables: impl IntoIterator<Item = u32>, ticks: i128) {
+        if self.admit(ticks) {
+            self.terms.add_product(variables, ticks);
+        }
+    }
+
+    /// Adds a product whose coefficient, in cost units, went through at most 8 roundings.
+    #[inline]
+    pub fn add_real(&mut self, variables: impl IntoIterator<Item = u32>, coefficient: f64) {
+        let ticks = coefficient * self.ticks_per_unit;
+        // One tick covers the truncation and another any underflow. NaN and infinity spread to `rounding`.
+        self.rounding += 8.0 * EPSILON * ticks.abs() + 2.0;
+        self.add_product(variables, ticks as i128);
+    }
+
+    /// The sum, raised by what rounding owes.
+    pub fn finish(mut self) -> Result<Polynomial<i128>, Fault> {
+        require!(self.rounding.is_finite(), "a number is not finite");
+        self.add(&[], self.rounding.ceil() as i128);
+        require!(self.mass <= MAX_TICKS, "the numbers are too large for the problem's weights");
+        Ok(self.terms.finish())
+    }
+
+    #[inline]
+    fn admit(&mut self, ticks: i128) -> bool {
+        self.mass = self.mass.saturating_add(ticks.unsigned_abs());
+        self.mass <= MAX_TICKS
+    }
+}
+
+/// An upper bound on a sum of non-negative numbers, each the result of at most two roundings.
+pub fn sum_upwards(terms: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = terms.fold((0.0, 4.0), |(sum, count), term| (sum + term, count + 1.0));
+    sum * (1.0 + count * EPSILON)
+}

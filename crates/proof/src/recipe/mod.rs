@@ -1,0 +1,192 @@
+//! The recipes that turn a polynomial `g` into a symmetric matrix with `g(x) ≤ constant + v(x)ᵀ M v(x)`.
+//!
+//! `M` is made of single-precision numbers, and is taken to be exactly what they say. Every entry of `v` is ±1, so
+//! rounding them moves the form by at most the sum of the changes, and the constant pays for that. The tests of
+//! positive semidefiniteness therefore see an exact matrix. Provers build their matrices here too.
+
+mod cauchy_schwarz;
+mod pairs;
+mod placement;
+mod rows;
+pub mod subsets;
+
+use squarecert_linalg::{Deadline, SparseMatrix, Stopped};
+use squarecert_model::{Polynomial, TermSum};
+
+use crate::rejection::require;
+use crate::step::Form;
+use crate::{Fault, Limits};
+use cauchy_schwarz::Quotients;
+use pairs::{PairOperator, Workspace};
+use placement::Placement;
+use rows::Rows;
+
+/// The highest degree of a term in a matrix, and the highest Kikuchi level.
+pub const MAX_DEGREE: usize = 12;
+
+/// Bounds the relative change of a number that took up to 2²⁹ double-precision roundings and one single-precision one.
+const SINGLE_ROUNDING: f64 = 1.0 / (1 << 22) as f64;
+
+/// Covers single-precision underflow: fewer than 2⁶⁴ entries, each off by less than 2⁻¹⁴⁹.
+const UNDERFLOW: f64 = 1e-25;
+
+/// The matrix of a spectral step.
+pub struct Matrix {
+    variables: Vec<u32>,
+    rows: Rows,
+    stored: SparseMatrix,
+    operator: Option<PairOperator>,
+    constant: f64,
+}
+
+impl Matrix {
+    /// Builds the matrix of a polynomial without its constant, whose coefficients `convert` rounds a few times at most.
+    pub fn build<T: Copy>(
+        levels: &Polynomial<T>,
+        convert: impl Fn(T) -> f64,
+        form: &Form,
+        limits: &Limits,
+    ) -> Result<Self, Fault> {
+        require!((1..=MAX_DEGREE).contains(&levels.degree()), "the degree must be from 1 to {MAX_DEGREE}");
+        let variables = levels.support();
+        let mut renamed = vec![0; variables[variables.len() - 1] as usize + 1];
+        (0..).zip(&variables).for_each(|(new, &old)| renamed[old as usize] = new);
+        let whole = levels.map(|variable| renamed[variable as usize], convert);
+        let mut mass = norm(&whole);
+        require!(mass <= 1e15, "the unit is too small for the coefficients");
+
+        let pivots = match form {
+            Form::Bordered => &[][..],
+            Form::Kikuchi { pivots, .. } | Form::Pairs { pivots } => &pivots.0[..],
+        };
+        let is_squared = |degree: usize| !pivots.is_empty() && degree >= 3 && degree % 2 == 1;
+        let quotients = Quotients::new(&whole.select_degrees(is_squared), variables.len(), pivots, limits)?;
+        let mut direct = whole.select_degrees(|degree| !is_squared(degree));
+        let universe = variables.len() + usize::from(direct.levels().any(|level| level.degree() % 2 == 1));
+        let share = if matches!(form, Form::Pairs { .. }) { 0.5 } else { 1.0 };
+        if !pivots.is_empty() {
+            let mut merged = TermSum::default();
+            merged.add_polynomial(&direct);
+            mass += quotients.add_overlapping(share, &mut merged, limits)?;
+            direct = merged.finish();
+        }
+        let constant = quotients.constant(share);
+
+        let (placement, operator) = match *form {
+            Form::Bordered => (Placement::bordered(direct, variables.len())?, None),
+            Form::Kikuchi { level, .. } => {
+                mass += quotients.cross_mass();
+                (Placement::kikuchi(direct, Some(quotients), universe, level)?, None)
+            }
+            Form::Pairs { .. } => {
+                let fits =
+                    whole.degree() <= 4 && universe >= 3 && direct.levels().all(|level| level.degree() != 3);
+                require!(
+                    fits,
+                    "the pairs form needs three variables, degree at most 4, and pivots for cubic terms"
+                );
+                limits.reserve(Workspace::<1>::bytes(universe))?;
+                let operator =
+                    PairOperator::new(&direct.select_degrees(|degree| degree <= 2), &quotients, universe);
+                (
+                    Placement::kikuchi(direct.select_degrees(|degree| degree == 4), None, universe, 2)?,
+                    Some(operator),
+                )
+            }
+        };
+        let (rows, stored) = placement.fill(operator.is_some(), limits)?;
+        require!(stored.rows() > 0 && mass <= 1e30, "the matrix is empty, or its entries are too large");
+        Ok(Self {
+            variables,
+            rows,
+            stored,
+            operator,
+            constant: constant + 2.0 * SINGLE_ROUNDING * mass + UNDERFLOW,
+        })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.stored.rows()
+    }
+
+    /// The variables that occur, in increasing order. Pivots follow this order.
+    pub fn variables(&self) -> &[u32] {
+        &self.variables
+    }
+
+    /// The variables of a row's monomial. The homogenising variable is 1, and so is left out.
+    pub fn monomial(&self, row: usize) -> Vec<u32> {
+        self.rows
+            .subset(row)
+            .into_iter()
+            .filter_map(|index| self.variables.get(index as usize).copied())
+            .collect()
+    }
+
+    /// What the polynomial may exceed the quadratic form by.
+    pub fn constant(&self) -> f64 {
+        self.constant
+    }
+
+    /// All entries, unless the matrix is in operator form.
+    pub fn stored(&self) -> Option<&SparseMatrix> {
+        self.operator.is_none().then_some(&self.stored)
+    }
+
+    /// The diagonal, which only the operator form has.
+    pub fn diagonal(&self) -> Vec<f64> {
+        let mut diagonal = vec![0.0; self.rows()];
+        self.operator.iter().for_each(|operator| operator.add_diagonal(&mut diagonal));
+        diagonal
+    }
+
+    /// About how many multiply-adds one product with a vector takes.
+    pub fn work(&self) -> f64 {
+        self.stored.entries().len() as f64 + self.operator.as_ref().map_or(0.0, PairOperator::work)
+    }
+
+    /// The most roundings between an input of a product and an output.
+    pub(crate) fn longest_sum(&self) -> usize {
+        self.stored.longest_row() + self.operator.as_ref().map_or(0, PairOperator::longest_sum)
+    }
+
+    /// The memory of the matrix and of a [`Product`] with this many vectors.
+    pub(crate) fn bytes(&self, vectors: usize) -> f64 {
+        let workspace =
+            self.operator.as_ref().map_or(0.0, |operator| Workspace::<1>::bytes(operator.universe()));
+        8.0 * (self.stored.entries().len() + self.rows()) as f64 + vectors as f64 * workspace
+    }
+}
+
+/// Multiplies a [`Matrix`] by `W` vectors at a time, where `W` divides 32.
+pub struct Product<'a, const W: usize> {
+    stored: &'a SparseMatrix,
+    operator: Option<Workspace<'a, W>>,
+}
+
+impl<'a, const W: usize> Product<'a, W> {
+    /// Allocates the workspace.
+    pub fn new(matrix: &'a Matrix) -> Self {
+        Self { stored: &matrix.stored, operator: matrix.operator.as_ref().map(Workspace::new) }
+    }
+
+    /// `product = M · vectors`, where each number that `M` is made of first goes through `read`.
+    pub fn apply(
+        &mut self,
+        vectors: &[[f64; W]],
+        product: &mut [[f64; W]],
+        read: impl Fn(f32) -> f32 + Copy + Sync,
+        deadline: &Deadline,
+    ) -> Result<(), Stopped> {
+        deadline.check()?;
+        self.stored.multiply(vectors, product, read);
+        self.operator
+            .as_mut()
+            .map_or(Ok(()), |operator| operator.add_product(vectors, product, read, deadline))
+    }
+}
+
+fn norm(polynomial: &Polynomial<f64>) -> f64 {
+    polynomial.terms().map(|(_, coefficient)| coefficient.abs()).sum()
+}

@@ -1,0 +1,23 @@
+//! Counting and listing subsets.
+
+/// `C(n, k)`, rounded.
+pub fn binomial(n: usize, k: usize) -> f64 {
+    if k > n { 0.0 } else { (0..k).fold(1.0, |count, i| count * (n - i) as f64 / (i + 1) as f64) }
+}
+
+/// Visits each increasing list of `size` numbers below `n`.
+#[inline]
+pub fn for_each_subset(n: usize, size: usize, mut visit: impl FnMut(&[u32])) {
+    if size > n {
+        return;
+    }
+    let mut subset: Vec<u32> = (0..size as u32).collect();
+    loop {
+        visit(&subset);
+        let Some(place) = (0..size).rfind(|&place| (subset[place] as usize) < n - size + place) else {
+            return;
+        };
+        subset[place] += 1;
+        (place + 1..size).for_each(|later| subset[later] = subset[later - 1] + 1);
+    }
+}

@@ -1,0 +1,45 @@
+//! Why a proof is not accepted.
+
+use squarecert_linalg::Stopped;
+
+/// The step that failed, and how.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("step {step} ({rule}): {fault}")]
+pub struct Rejection {
+    /// Counted from 1. The conclusion follows the last step.
+    pub step: usize,
+    /// The name of the step's rule.
+    pub rule: &'static str,
+    /// What went wrong.
+    pub fault: Fault,
+}
+
+/// What went wrong in a step.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Fault {
+    /// The step does not follow its rule.
+    #[error("{0}")]
+    Invalid(String),
+    /// The step needs more than [`Limits::memory`](crate::Limits::memory).
+    #[error("it needs about {:.1} GiB of memory, which is over the limit", .0 / f64::from(1 << 30))]
+    Memory(f64),
+    /// The deadline expired.
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
+}
+
+/// Returns [`Fault::Invalid`] unless the condition is true. A comparison with NaN is false, so it fails too.
+macro_rules! require {
+    ($condition:expr, $($reason:tt)+) => {
+        if $condition {
+        } else {
+            return Err($crate::Fault::Invalid(format!($($reason)+)));
+        }
+    };
+}
+pub(crate) use require;
+
+/// The value, or [`Fault::Invalid`].
+pub(crate) fn required<T>(value: Option<T>, reason: &str) -> Result<T, Fault> {
+    value.ok_or_else(|| Fault::Invalid(reason.to_owned()))
+}

@@ -1,0 +1,156 @@
+//! The checker's state, and the dispatch of each step to its rule.
+
+use std::sync::Arc;
+
+use squarecert_linalg::Deadline;
+use squarecert_model::{Constraint, Literal, Polynomial, Problem};
+
+use crate::conclusion::Costs;
+use crate::ledger::{Ledger, Scale};
+use crate::rejection::require;
+use crate::{Fault, Rejection, Step, rules};
+
+/// What the checker may use.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// Reject any step that needs the randomized test.
+    pub exact: bool,
+    /// Reject, before allocating, any step that needs more bytes than this.
+    pub memory: u64,
+    /// Give up when this expires.
+    pub deadline: Deadline,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { exact: false, memory: 8 << 30, deadline: Deadline::never() }
+    }
+}
+
+impl Limits {
+    pub(crate) fn reserve(&self, bytes: f64) -> Result<(), Fault> {
+        if bytes <= self.memory as f64 { Ok(()) } else { Err(Fault::Memory(bytes)) }
+    }
+}
+
+/// A proof checked up to some step. Provers read its polynomial and extend cheap clones of it.
+#[derive(Clone)]
+pub struct Replay<'a> {
+    pub(crate) problem: &'a Problem,
+    pub(crate) limits: Limits,
+    pub(crate) scale: Scale,
+    /// `None` once the objective has been replaced by zero.
+    pub(crate) costs: Option<Costs>,
+    pub(crate) polynomial: Polynomial<i128>,
+    /// The weight in ticks that each constraint still carries outside the polynomial.
+    pub(crate) weights: Arc<Vec<i128>>,
+    /// Values that every feasible assignment has. Empty until a variable is fixed.
+    pub(crate) fixed: Arc<Vec<Option<bool>>>,
+    pub(crate) infeasible: bool,
+    pub(crate) randomized_tests: u32,
+    pub(crate) maximisers: Arc<Vec<Literal>>,
+    pub(crate) steps: Vec<Arc<Step>>,
+}
+
+impl<'a> Replay<'a> {
+    /// The state before the first step.
+    pub fn new(problem: &'a Problem, limits: Limits) -> Self {
+        let scale =
+            Scale::for_total(problem.constraints().map(|constraint| constraint.weight.unsigned_abs()).sum());
+        let weight =
+            |constraint: Constraint<'_>| scale.weight_of_integer(constraint.weight).expect("the scale fits");
+        Self {
+            problem,
+            limits,
+            scale,
+            costs: Some(Costs::of(problem)),
+            polynomial: Polynomial::default(),
+            weights: Arc::new(problem.constraints().map(weight).collect()),
+            fixed: Arc::default(),
+            infeasible: false,
+            randomized_tests: 0,
+            maximisers: Arc::default(),
+            steps: vec![],
+        }
+    }
+
+    /// Checks one more step.
+    pub fn apply(mut self, step: impl Into<Arc<Step>>) -> Result<Self, Rejection> {
+        let step = step.into();
+        let outcome = self.limits.deadline.check().map_err(Fault::from).and_then(|()| match &*step {
+            Step::Feasibility => rules::penalty::drop_objective(&mut self),
+            Step::Fix(forced) => rules::fix::apply(&mut self, forced),
+            Step::Infeasible(constraint) => rules::fix::conflict(&mut self, *constraint),
+            Step::Penalty(weights) => rules::penalty::apply(&mut self, &weights.0),
+            Step::Slack(multiples) => rules::slack::apply(&mut self, multiples),
+            Step::Parity(contradictions) => rules::parity::apply(&mut self, contradictions),
+            Step::Majorant(majorant) => rules::majorant::apply(&mut self, majorant),
+            Step::Expand(max_arity) => rules::expand::apply(&mut self, *max_arity),
+            Step::Square(squares) => rules::square::apply(&mut self, squares),
+            Step::Gram(gram) => rules::gram::apply(&mut self, gram),
+            Step::Spectral(spectral) => rules::spectral::apply(&mut self, spectral),
+            Step::Enumerate(groups) => rules::enumerate::apply(&mut self, groups),
+        });
+        self.record(step, outcome)
+    }
+
+    /// The problem.
+    pub fn problem(&self) -> &'a Problem {
+        self.problem
+    }
+
+    /// The polynomial part of the function being bounded, rounded to doubles, in cost units.
+    pub fn polynomial(&self) -> Polynomial<f64> {
+        let tick = self.scale.tick();
+        self.polynomial.map(|variable| variable, |ticks| ticks as f64 * tick)
+    }
+
+    /// The weight that a constraint still carries outside the polynomial, rounded, in cost units.
+    pub fn weight(&self, constraint: usize) -> f64 {
+        self.weights[constraint] as f64 * self.scale.tick()
+    }
+
+    /// The value to which a `fix` step has set the variable.
+    #[inline]
+    pub fn fixed(&self, variable: usize) -> Option<bool> {
+        self.fixed.get(variable).copied().flatten()
+    }
+
+    /// The values at which `enumerate` steps found their maxima.
+    pub fn maximisers(&self) -> &[Literal] {
+        &self.maximisers
+    }
+
+    /// The steps so far.
+    pub fn steps(&self) -> &[Arc<Step>] {
+        &self.steps
+    }
+
+    pub(crate) fn record(mut self, step: Arc<Step>, outcome: Result<(), Fault>) -> Result<Self, Rejection> {
+        outcome.map_err(|fault| Rejection { step: self.steps.len() + 1, rule: step.rule(), fault })?;
+        self.steps.push(step);
+        Ok(self)
+    }
+
+    pub(crate) fn ledger(&self) -> Ledger {
+        Ledger::new(&self.polynomial, self.scale)
+    }
+
+    pub(crate) fn constraint(&self, index: usize) -> Result<Constraint<'a>, Fault> {
+        require!(index < self.problem.constraint_count(), "there is no constraint {index}");
+        Ok(self.problem.constraint(index))
+    }
+
+    pub(crate) fn hard_constraint(&self, index: usize) -> Result<Constraint<'a>, Fault> {
+        let constraint = self.constraint(index)?;
+        require!(constraint.hard, "constraint {index} is not hard");
+        Ok(constraint)
+    }
+
+    pub(crate) fn require_variables(&self, variables: &[u32]) -> Result<(), Fault> {
+        for &variable in variables {
+            require!((variable as usize) < self.problem.variables(), "there is no variable {variable}");
+        }
+        Ok(())
+    }
+}

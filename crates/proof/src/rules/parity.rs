@@ -1,0 +1,76 @@
+//! If parity constraints sum to `0 = 1` over GF(2), then `Σ violated − 1 ≥ 0`, and `w ≥ 0` times that may be added.
+//! It takes `w` from each constraint's weight, so no violation counts twice. A constraint of negative weight enters
+//! as `1 − violated`, and a hard one as zero. Only integers are involved.
+
+use std::sync::Arc;
+
+use squarecert_model::TermSum;
+use squarecert_model::fourier::{Expander, MAX_EXPANDED_ARITY};
+
+use crate::ledger::MAX_TICKS;
+use crate::rejection::{require, required};
+use crate::step::Contradiction;
+use crate::{Fault, Replay};
+
+const TOO_LARGE: &str = "a weight is too large";
+
+pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Result<(), Fault> {
+    let mut ledger = replay.ledger();
+    let mut weights = replay.weights.to_vec();
+    let mut expander = Expander::default();
+    for Contradiction { constraints, weight } in contradictions {
+        replay.limits.deadline.check()?;
+        let spent = i128::try_from(*weight).ok().and_then(|weight| replay.scale.weight_of_integer(weight));
+        let spent = required(spent, TOO_LARGE)?;
+        // Each constraint holds when its ±monomial is +1, so a product of −1 is a contradiction.
+        let (mut variables, mut negative, mut all_hard) = (vec![], false, true);
+        for &index in constraints {
+            let constraint = replay.constraint(index)?;
+            let (monomial, sign) =
+                required(parity_of(replay, &mut expander, index), "a constraint is not a parity")?;
+            let negated = !constraint.hard && weights[index] < 0;
+            variables.extend(monomial);
+            negative ^= sign != negated;
+            all_hard &= constraint.hard;
+            if negated {
+                ledger.add(&[], spent);
+                weights[index] += spent;
+            } else if !constraint.hard {
+                weights[index] -= spent;
+            }
+            require!(weights[index].unsigned_abs() <= MAX_TICKS, "{TOO_LARGE}");
+        }
+        let mut product = TermSum::default();
+        product.add_product(variables, 1);
+        require!(negative && product.finish().constant == 1, "the constraints do not sum to 0 = 1");
+        ledger.add(&[], -spent);
+        replay.infeasible |= all_hard;
+    }
+    replay.polynomial = ledger.finish()?;
+    replay.weights = Arc::new(weights);
+    Ok(())
+}
+
+/// The monomial of a constraint that holds exactly when that monomial has one sign, and whether that sign is −1.
+fn parity_of(replay: &Replay<'_>, expander: &mut Expander, index: usize) -> Option<(Vec<u32>, bool)> {
+    // `1 − 2·violated` is ±1 everywhere, so if it has a single term, that term is ± a monomial.
+    let mut terms = vec![];
+    let mut constant = 1.0;
+    let fixed = |variable| replay.fixed(variable);
+    let expanded = expander.expand(
+        replay.problem.constraint(index),
+        fixed,
+        MAX_EXPANDED_ARITY,
+        |monomial, top, bits| {
+            if monomial.is_empty() {
+                constant -= 2.0 * f64::from(top) / f64::from(1 << bits);
+            } else {
+                terms.push((monomial.to_vec(), top > 0));
+            }
+        },
+    );
+    if constant != 0.0 {
+        terms.push((vec![], constant < 0.0));
+    }
+    terms.pop().filter(|_| expanded && terms.is_empty())
+}

@@ -1,0 +1,88 @@
+//! Let `g` be the chosen Fourier levels over the unit. The [recipe](crate::recipe) gives a matrix with
+//! `g ≤ constant + vᵀMv`, its own rounding included in the constant. Every entry of `v` is ±1, so
+//! `λW − M ⪰ 0` gives `vᵀMv ≤ λ·trace W`. The [test](crate::psd) returns an upper bound on `vᵀMv` that allows for
+//! its rounding too, and the sum of the two replaces `g`.
+
+use std::sync::Arc;
+
+use crate::ledger::Ledger;
+use crate::recipe::Matrix;
+use crate::rejection::require;
+use crate::step::{Layout, Spectral, Test};
+use crate::{Fault, Floats, Rejection, Replay, Step, psd};
+
+/// A spectral step whose matrix the checker has built, so that a prover can study it without building it again.
+pub struct Draft<'a> {
+    replay: Replay<'a>,
+    layout: Layout,
+    matrix: Matrix,
+}
+
+impl<'a> Replay<'a> {
+    /// Starts a spectral step.
+    pub fn draft(&self, layout: Layout) -> Result<Draft<'a>, Fault> {
+        Ok(Draft { matrix: build(self, &layout)?, replay: self.clone(), layout })
+    }
+}
+
+impl<'a> Draft<'a> {
+    /// The matrix.
+    pub fn matrix(&self) -> &Matrix {
+        &self.matrix
+    }
+
+    /// The layout that it was built from.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Checks the finished step, exactly as [`Replay::apply`] would.
+    pub fn certify(&self, weights: Floats, lambda: f64, test: Test) -> Result<Replay<'a>, Rejection> {
+        let step = Spectral { layout: self.layout.clone(), weights, lambda, test };
+        let mut replay = self.replay.clone();
+        let outcome = replace_levels(&mut replay, &self.matrix, &step);
+        replay.record(Arc::new(Step::Spectral(step)), outcome)
+    }
+}
+
+pub fn apply(replay: &mut Replay<'_>, step: &Spectral) -> Result<(), Fault> {
+    let matrix = build(replay, &step.layout)?;
+    replace_levels(replay, &matrix, step)
+}
+
+fn build(replay: &Replay<'_>, layout: &Layout) -> Result<Matrix, Fault> {
+    require!((1e-60..=1e60).contains(&layout.unit), "the unit is out of range");
+    let levels = replay.polynomial.select_degrees(|degree| layout.degrees.contains(&degree));
+    let per_tick = replay.scale.tick() / layout.unit;
+    Matrix::build(&levels, |ticks| ticks as f64 * per_tick, &layout.form, &replay.limits)
+}
+
+fn replace_levels(replay: &mut Replay<'_>, matrix: &Matrix, step: &Spectral) -> Result<(), Fault> {
+    let Spectral { layout, weights: Floats(weights), lambda, test } = step;
+    require!(
+        weights.len() == matrix.rows(),
+        "there are {} weights for {} rows",
+        weights.len(),
+        matrix.rows()
+    );
+    require!(weights.iter().all(|weight| (1e-30..=1e30).contains(weight)), "a weight is out of range");
+    require!((1e-30..=1e30).contains(lambda), "lambda is out of range");
+    let form = match *test {
+        Test::DenseCholesky => psd::dense_cholesky(matrix, weights, *lambda, &replay.limits)?,
+        Test::SparseCholesky => psd::sparse_cholesky(matrix, weights, *lambda, &replay.limits)?,
+        Test::Chebyshev { lo, hi } => {
+            require!(
+                !replay.limits.exact,
+                "the step needs the randomized test, which an exact check forbids"
+            );
+            replay.randomized_tests += 1;
+            psd::chebyshev(matrix, weights, [lo, hi, *lambda], replay.randomized_tests, &replay.limits)?
+        }
+    };
+    let others = replay.polynomial.select_degrees(|degree| !layout.degrees.contains(&degree));
+    let mut ledger = Ledger::new(&others, replay.scale);
+    ledger.add_real([], form * layout.unit);
+    ledger.add_real([], matrix.constant() * layout.unit);
+    replay.polynomial = ledger.finish()?;
+    Ok(())
+}

@@ -1,0 +1,181 @@
+//! Finishes a spectral step: estimates the largest eigenvalue, picks the cheapest test, and has the checker run it.
+
+use rand::Rng;
+use squarecert_linalg::{Lanczos, SparseCholesky};
+use squarecert_proof::recipe::{Matrix, Product};
+use squarecert_proof::step::Test;
+use squarecert_proof::{Draft, Fault, Floats, Replay, chebyshev_steps};
+
+use crate::session::Session;
+
+/// Seconds per multiply-add on one thread: scattered within the cache, scattered beyond it, and dense.
+const CACHED_ENTRY: f64 = 7e-10;
+const UNCACHED_ENTRY: f64 = 2.5e-9;
+const DENSE_OPERATION: f64 = 4e-11;
+/// The rows whose vectors still fit the cache.
+const CACHED_ROWS: f64 = 6e5;
+/// An exact test is preferred to a faster randomized one if it takes no longer than this.
+const NEGLIGIBLE_SECONDS: f64 = 2e-3;
+/// A fill-reducing order is computed only if the randomized test would take this long, and the rows are this short.
+const WORTH_ORDERING: (f64, f64) = (0.25, 6.0);
+/// After a rejection the margin grows by this factor, a few times.
+const RETRY_GROWTH: f64 = 4.0;
+const ATTEMPTS: usize = 4;
+
+/// About how long one product with a matrix of this size takes in the randomized test.
+pub fn product_seconds(rows: f64, work: f64) -> f64 {
+    let per_entry = if rows > CACHED_ROWS { UNCACHED_ENTRY } else { CACHED_ENTRY };
+    let threads = if work > 2e5 { (rayon::current_num_threads() as f64).powf(0.8) } else { 1.0 };
+    per_entry * (work + 5.0 * rows) / threads
+}
+
+/// About how long the dense exact test takes.
+pub fn dense_seconds(rows: f64) -> f64 {
+    DENSE_OPERATION * rows.powi(3) / 3.0 + 1e-8 * rows * rows
+}
+
+/// The relative margin that the randomized test can decide with this many products.
+pub fn margin_for(products: f64) -> f64 {
+    (15.0 / products.max(10.0)).cosh() - 1.0
+}
+
+/// Estimates of the ends of the spectrum of `W^-½ M W^-½`, and of how far they may still move.
+#[derive(Clone, Copy, Debug)]
+pub struct Spectrum {
+    pub top: f64,
+    pub error: f64,
+    bottom: f64,
+    pub steps: usize,
+}
+
+/// A matrix with a weight for each row.
+pub struct Weighted<'d, 'a> {
+    pub draft: &'d Draft<'a>,
+    pub weights: Floats,
+    pub trace: f64,
+}
+
+impl<'d, 'a> Weighted<'d, 'a> {
+    pub fn new(draft: &'d Draft<'a>, weights: impl Iterator<Item = f64>) -> Self {
+        let weights: Floats = weights.map(|weight| weight.max(1e-20)).collect();
+        Self { draft, trace: weights.0.iter().map(|&weight| f64::from(weight)).sum(), weights }
+    }
+
+    /// What the step would put in place of its levels, in cost units.
+    pub fn value(&self, lambda: f64) -> f64 {
+        self.draft.layout().unit * (self.matrix().constant() + lambda * self.trace)
+    }
+
+    /// The inverse of [`value`](Self::value).
+    pub fn lambda(&self, value: f64) -> f64 {
+        (value / self.draft.layout().unit - self.matrix().constant()) / self.trace
+    }
+
+    pub fn product_seconds(&self) -> f64 {
+        product_seconds(self.matrix().rows() as f64, self.matrix().work())
+    }
+
+    /// Runs Lanczos until `enough` says so. The start is random, plus `hint` if that is not empty.
+    pub fn spectrum(
+        &self,
+        session: &mut Session<'a>,
+        hint: &[f64],
+        enough: impl Fn(&Spectrum) -> bool,
+    ) -> Option<Spectrum> {
+        let scales: Vec<f64> =
+            self.weights.0.iter().map(|&weight| f64::from(weight).sqrt().recip()).collect();
+        let start = |row: usize| hint.get(row).map_or(0.0, |hint| hint / scales[row]);
+        let noise = if hint.is_empty() { 1.0 } else { (self.trace / scales.len() as f64).sqrt() };
+        let start: Vec<f64> =
+            (0..scales.len()).map(|row| start(row) + noise * session.rng.random_range(-1.0..1.0)).collect();
+        let (mut lanczos, mut product, mut scaled) =
+            (Lanczos::new(&start), Product::new(self.matrix()), vec![[0.0]; start.len()]);
+        let mut next_look = 9;
+        loop {
+            let mut outcome = Ok(());
+            let alive = lanczos.step(|vector, result| {
+                scaled
+                    .iter_mut()
+                    .zip(vector)
+                    .zip(&scales)
+                    .for_each(|((slot, [x]), scale)| *slot = [x * scale]);
+                outcome = product.apply(&scaled, result, |value| value, &session.deadline);
+                result.iter_mut().zip(&scales).for_each(|([y], scale)| *y *= scale);
+            });
+            outcome.ok()?;
+            let steps = lanczos.steps();
+            if alive && steps < next_look {
+                continue;
+            }
+            next_look = steps + 1 + steps / 5;
+            // At the edge of a dense spectrum the error falls as 1/steps², so the last third shows what is left.
+            let earlier = if alive { 2 * steps / 3 } else { steps };
+            let (top, bottom) = (lanczos.largest(steps), lanczos.smallest(steps));
+            let spectrum = Spectrum {
+                top,
+                error: top - lanczos.largest(earlier),
+                bottom: 2.0 * bottom - lanczos.smallest(earlier),
+                steps,
+            };
+            if !alive || steps > 20 * start.len().min(2_000) || enough(&spectrum) {
+                return Some(spectrum);
+            }
+        }
+    }
+
+    /// The checked step at `lambda` or, if the estimate was too low, a little above. An exact test needs no margin, so it
+    /// may do better.
+    pub fn certify(&self, session: &Session<'a>, spectrum: Spectrum, lambda: f64) -> Option<Replay<'a>> {
+        let width = spectrum.top - spectrum.bottom;
+        let mut margin = (lambda - spectrum.top).max(1e-7 * width);
+        let interval =
+            |margin: f64| (spectrum.bottom - 0.01 * width, spectrum.top + spectrum.error.min(0.5 * margin));
+        let (lo, hi) = interval(margin);
+        let products = chebyshev_steps(self.matrix().rows(), lo, hi, spectrum.top + margin);
+        let exact = self.exact_test(
+            session,
+            if products < 5e4 { products * self.product_seconds() } else { f64::INFINITY },
+        );
+        if exact.is_some() {
+            margin = margin.min(2.0 * spectrum.error + 1e-7 * width);
+        } else if session.options.exact {
+            return None;
+        }
+        for _ in 0..ATTEMPTS {
+            let (lo, hi) = interval(margin);
+            let test = exact.unwrap_or(Test::Chebyshev { lo, hi });
+            match self.draft.certify(self.weights.clone(), spectrum.top + margin, test) {
+                Ok(replay) => return Some(replay),
+                Err(rejection) if matches!(rejection.fault, Fault::Invalid(_)) => {
+                    margin = (RETRY_GROWTH * margin).max(lambda - spectrum.top).max(1e-5 * width);
+                }
+                Err(_) => break,
+            }
+        }
+        None
+    }
+
+    /// The exact test to use, if one is required or is as cheap as the randomized one, and fits.
+    fn exact_test(&self, session: &Session<'a>, randomized_seconds: f64) -> Option<Test> {
+        let stored = self.matrix().stored()?;
+        let rival = if session.options.exact { f64::INFINITY } else { randomized_seconds };
+        let (rows, allowed) = (stored.rows() as f64, rival.min(session.time_left()).max(NEGLIGIBLE_SECONDS));
+        let dense = if 9.0 * rows * rows <= session.memory { dense_seconds(rows) } else { f64::INFINITY };
+        let short_rows = stored.entries().len() as f64 <= WORTH_ORDERING.1 * rows && rows < 2e5;
+        let worth_ordering =
+            dense > WORTH_ORDERING.0 && rival > WORTH_ORDERING.0 && (short_rows || session.options.exact);
+        let sparse = worth_ordering.then(|| SparseCholesky::analyse(stored)).flatten();
+        let sparse = sparse.filter(|analysis| 48.0 * analysis.entries() as f64 <= session.memory);
+        let sparse = sparse
+            .map_or(f64::INFINITY, |analysis| 1e-9 * analysis.work() + 5e-8 * analysis.entries() as f64);
+        (dense.min(sparse) <= allowed).then_some(if dense <= sparse {
+            Test::DenseCholesky
+        } else {
+            Test::SparseCholesky
+        })
+    }
+
+    fn matrix(&self) -> &Matrix {
+        self.draft.matrix()
+    }
+}

@@ -1,0 +1,98 @@
+//! Exhaustive search on the small connected components. The checker does the search; this file picks the components.
+
+use squarecert_proof::{MAX_ENUMERATED, Replay, Step};
+
+use crate::session::Session;
+
+/// What the checker spends on one point: of a polynomial alone, and with constraints to evaluate as well.
+const SECONDS_PER_POINT: (f64, f64) = (2e-9, 3e-8);
+
+/// The share of the time that enumeration may take.
+const TIME_SHARE: f64 = 0.5;
+
+/// The replay with as many components solved as the time allows, smallest first.
+pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>) -> Replay<'a> {
+    if session.done() {
+        return base;
+    }
+    let mut budget = TIME_SHARE * session.time_left();
+    let affordable = |(variables, constrained): &(Vec<u32>, bool)| {
+        let per_point = if *constrained { SECONDS_PER_POINT.1 } else { SECONDS_PER_POINT.0 };
+        budget -= per_point * (variables.len() as f64).exp2();
+        budget >= 0.0
+    };
+    let groups: Vec<Vec<u32>> =
+        small_components(&base).into_iter().take_while(affordable).map(|group| group.0).collect();
+    if groups.is_empty() {
+        return base;
+    }
+    session.begin("enumeration");
+    let Ok(solved) = base.clone().apply(Step::Enumerate(groups)) else { return base };
+    session.offer(&solved, "enumeration");
+    session.settle(solved.maximisers().iter().copied());
+    session.offer_assignment(vec![false; session.problem.variables()]);
+    solved
+}
+
+/// Each small component by increasing size, and whether it has constraints outside the polynomial.
+fn small_components(base: &Replay<'_>) -> Vec<(Vec<u32>, bool)> {
+    let problem = base.problem();
+    let mut forest =
+        Forest { parent: (0..problem.variables() as u32).collect(), size: vec![0; problem.variables()] };
+    for (monomial, _) in base.polynomial().terms() {
+        forest.join(monomial.iter().copied());
+    }
+    let mut constrained = vec![];
+    for (index, constraint) in problem.constraints().enumerate() {
+        if constraint.hard || base.weight(index) != 0.0 {
+            let variables = constraint.literals.iter().map(|literal| literal.variable());
+            constrained.extend(forest.join(variables.filter(|&v| base.fixed(v).is_none()).map(|v| v as u32)));
+        }
+    }
+    let mut members: Vec<(u32, u32, u32)> = (0..problem.variables() as u32)
+        .map(|variable| (forest.root(variable), variable))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .map(|(root, variable)| (forest.size[root as usize], root, variable))
+        .filter(|&(size, ..)| (1..=MAX_ENUMERATED as u32).contains(&size))
+        .collect();
+    members.sort_unstable();
+    let mut has_constraint = vec![false; problem.variables()];
+    constrained.into_iter().for_each(|variable| has_constraint[forest.root(variable) as usize] = true);
+    let component = |run: &[(u32, u32, u32)]| {
+        (run.iter().map(|member| member.2).collect(), has_constraint[run[0].1 as usize])
+    };
+    members.chunk_by(|a, b| a.1 == b.1).map(component).collect()
+}
+
+/// Union–find. A variable that has not occurred has size 0.
+struct Forest {
+    parent: Vec<u32>,
+    size: Vec<u32>,
+}
+
+impl Forest {
+    fn root(&mut self, mut node: u32) -> u32 {
+        while self.parent[node as usize] != node {
+            self.parent[node as usize] = self.parent[self.parent[node as usize] as usize];
+            node = self.parent[node as usize];
+        }
+        node
+    }
+
+    /// Puts the variables in one component, and returns its root.
+    fn join(&mut self, variables: impl Iterator<Item = u32>) -> Option<u32> {
+        variables.fold(None, |joined, variable| {
+            let root = self.root(variable) as usize;
+            self.size[root] = self.size[root].max(1);
+            let other = joined.map_or(root, |other: u32| other as usize);
+            let (small, large) =
+                if self.size[root] < self.size[other] { (root, other) } else { (other, root) };
+            if small != large {
+                self.parent[small] = large as u32;
+                self.size[large] += self.size[small];
+            }
+            Some(large as u32)
+        })
+    }
+}

@@ -1,0 +1,24 @@
+//! Untrusted heuristics that look for proofs, one file per method, and the portfolio that runs them.
+//!
+//! A prover reads the polynomial of a checked [`Replay`](squarecert_proof::Replay), finds a step, and offers the
+//! extended replay to the session. Whatever it gets wrong is rejected there, so it is free to use single precision
+//! and estimates, and to stop at any iterate.
+
+mod balance;
+mod certify;
+mod enumerate;
+mod expansion;
+mod mixing;
+mod options;
+mod outcome;
+mod portfolio;
+mod propagate;
+mod sdp;
+mod session;
+mod solve;
+mod spectral;
+mod textbook;
+
+pub use options::{Goal, Method, Options};
+pub use outcome::{Outcome, Progress, Refusal, Solution, Status, Stop};
+pub use solve::solve;

@@ -1,0 +1,216 @@
+//! Maximises `⟨M, VVᵀ⟩` over matrices `V` with unit rows, by coordinate ascent with momentum (the Mixing method).
+//!
+//! At a maximum `MV = DV` with `d_i = ‖(MV)_i‖`, and if the rank is high enough then `D − M ⪰ 0`. So the same solver
+//! gives the degree-2 bound, and the best weights for any other spectral matrix.
+
+use rand::Rng;
+use squarecert_linalg::lanes::{add_scaled, combine, dot, map_pieces, scaled, vectorised};
+use squarecert_linalg::{Block, SparseMatrix};
+
+/// The least rank, which fills one AVX-512 register, and the greatest.
+pub const MIN_RANK: usize = 16;
+pub const MAX_RANK: usize = 128;
+
+/// Matrices with this many entries are swept by colour classes, in parallel.
+const PARALLEL_ENTRIES: usize = 1 << 20;
+
+/// Evaluates `$body` with `$width` as a constant equal to the rank.
+macro_rules! with_rank {
+    ($rank:expr, $width:ident => $body:expr) => {
+        with_rank!($rank, $width => $body, 16, 32, 64, 128)
+    };
+    ($rank:expr, $width:ident => $body:expr, $($each:literal),+) => {
+        match $rank {
+            $($each => {
+                const $width: usize = $each;
+                $body
+            })+
+            rank => unreachable!("rank {rank} is not a power of two in range"),
+        }
+    };
+}
+
+/// One unit vector per row of a matrix.
+#[derive(Clone)]
+pub struct Vectors {
+    rank: usize,
+    storage: Block<f32, MIN_RANK>,
+}
+
+impl Vectors {
+    pub fn random(rows: usize, rank: usize, rng: &mut impl Rng) -> Self {
+        Self::from_fn(rows, rank, |_, vector| vector.fill_with(|| rng.random::<f32>() - 0.5))
+    }
+
+    /// Each vector is written by `fill` into zeros, and then normalised.
+    pub fn from_fn(rows: usize, rank: usize, mut fill: impl FnMut(usize, &mut [f32])) -> Self {
+        let mut storage = Block::zeros(rows * rank / MIN_RANK);
+        for (row, vector) in storage.as_flattened_mut().chunks_exact_mut(rank).enumerate() {
+            fill(row, vector);
+            let scale = vector.iter().map(|x| x * x).sum::<f32>().sqrt().recip();
+            vector.iter_mut().for_each(|x| *x *= scale);
+        }
+        Self { rank, storage }
+    }
+
+    /// Twice the rank, with a little noise in the new directions so that the ascent can use them.
+    pub fn widened(&self, rng: &mut impl Rng) -> Self {
+        let noise = 0.3 / (self.rank as f32).sqrt();
+        Self::from_fn(self.len(), 2 * self.rank, |row, vector| {
+            let (old, new) = vector.split_at_mut(self.rank);
+            old.copy_from_slice(self.row(row));
+            new.fill_with(|| noise * (rng.random::<f32>() - 0.5));
+        })
+    }
+
+    pub fn rank(&self) -> usize {
+        self.rank
+    }
+
+    pub fn len(&self) -> usize {
+        self.storage.len() * MIN_RANK / self.rank
+    }
+
+    pub fn row(&self, row: usize) -> &[f32] {
+        &self.storage.as_flattened()[row * self.rank..][..self.rank]
+    }
+
+    /// Each vector's inner product with one random direction.
+    pub fn project(&self, rng: &mut impl Rng) -> Vec<f64> {
+        // A sum of uniform numbers is near enough to a Gaussian for rounding.
+        let direction: Vec<f32> =
+            (0..self.rank).map(|_| (0..4).map(|_| rng.random::<f32>() - 0.5).sum()).collect();
+        (0..self.len())
+            .map(|row| self.row(row).iter().zip(&direction).map(|(x, y)| x * y).sum::<f32>().into())
+            .collect()
+    }
+
+    /// `‖(MV)_i‖` for each row, and `⟨M, VVᵀ⟩`.
+    pub fn dual(&self, matrix: &SparseMatrix) -> (Vec<f64>, f64) {
+        let mut norms = vec![0.0; self.len()];
+        let values = with_rank!(self.rank, W => {
+            let vectors = self.storage.as_flattened().as_chunks::<W>().0;
+            map_pieces(&mut norms, matrix.entries().len(), #[inline(always)] |first, piece| {
+                let mut value = 0.0;
+                for (row, norm) in (first..).zip(piece) {
+                    let pull = combine(matrix.row(row), vectors, |value| value);
+                    *norm = f64::from(dot(&pull, &pull)).sqrt();
+                    value += f64::from(dot(&pull, &vectors[row]));
+                }
+                value
+            })
+        });
+        (norms, values.iter().sum())
+    }
+}
+
+/// Sweeps over the rows of one matrix.
+pub struct Mixer<'m> {
+    matrix: &'m SparseMatrix,
+    /// Sets of rows with no entry between them, which may therefore move at once. Empty for a sequential sweep.
+    classes: Vec<Vec<u32>>,
+}
+
+impl<'m> Mixer<'m> {
+    pub fn new(matrix: &'m SparseMatrix) -> Self {
+        let parallel = rayon::current_num_threads() > 1 && matrix.entries().len() >= PARALLEL_ENTRIES;
+        let classes = if parallel { colour_classes(matrix) } else { vec![] };
+        let large = classes.len() * PARALLEL_ENTRIES / 64 <= matrix.entries().len()
+            && classes.len() * 16 <= matrix.rows();
+        Self { matrix, classes: if large { classes } else { vec![] } }
+    }
+
+    /// About how long a sweep takes.
+    pub fn sweep_seconds(&self, rank: usize) -> f64 {
+        let (rows, entries) = (self.matrix.rows() as f64, self.matrix.entries().len() as f64);
+        let per_line = if rows * rank as f64 > 4e6 { 3e-9 } else { 6e-10 };
+        (per_line * entries * (rank / MIN_RANK) as f64 + 1.5e-8 * rows)
+            / if self.classes.is_empty() { 1.0 } else { 1.7 }
+    }
+
+    /// Moves every vector once. Returns the sum of `‖(MV)_i‖ − ⟨(MV)_i, v_i⟩` before the moves, which falls to zero.
+    pub fn sweep(&self, vectors: &mut Vectors, momentum: f32) -> f64 {
+        with_rank!(vectors.rank, W => {
+            let vectors = vectors.storage.as_flattened_mut().as_chunks_mut::<W>().0;
+            if self.classes.is_empty() { self.sweep_in_order(vectors, momentum) } else { self.sweep_by_class(vectors, momentum) }
+        })
+    }
+
+    fn sweep_in_order<const W: usize>(&self, vectors: &mut [[f32; W]], momentum: f32) -> f64 {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut unrest = 0.0;
+                for row in 0..vectors.len() {
+                    vectors[row] = self.moved(row, vectors, momentum, &mut unrest);
+                }
+                unrest
+            },
+        )
+    }
+
+    fn sweep_by_class<const W: usize>(&self, vectors: &mut [[f32; W]], momentum: f32) -> f64 {
+        const BATCH: usize = 8192;
+        let (mut moved, mut unrest) = (Block::<f32, W>::zeros(BATCH), 0.0);
+        for rows in self.classes.iter().flat_map(|class| class.chunks(BATCH)) {
+            let pieces = map_pieces(
+                &mut moved[..rows.len()],
+                usize::MAX,
+                #[inline(always)]
+                |first, piece| {
+                    let mut unrest = 0.0;
+                    for (slot, &row) in piece.iter_mut().zip(&rows[first..]) {
+                        *slot = self.moved(row as usize, vectors, momentum, &mut unrest);
+                    }
+                    unrest
+                },
+            );
+            unrest += pieces.iter().sum::<f64>();
+            rows.iter().zip(moved.iter()).for_each(|(&row, vector)| vectors[row as usize] = *vector);
+        }
+        unrest
+    }
+
+    /// The unit vector along `best + momentum · (best − old)`, where `best` is the row's best vector given the others.
+    #[inline(always)]
+    fn moved<const W: usize>(
+        &self,
+        row: usize,
+        vectors: &[[f32; W]],
+        momentum: f32,
+        unrest: &mut f64,
+    ) -> [f32; W] {
+        let (pull, old) = (combine(self.matrix.row(row), vectors, |value| value), vectors[row]);
+        let (norm, along) = (dot(&pull, &pull).sqrt(), dot(&pull, &old));
+        if norm < 1e-18 {
+            return old;
+        }
+        *unrest += f64::from(norm - along);
+        let scale = (norm / (norm + 2.0 * momentum * (1.0 + momentum) * (norm - along))).sqrt();
+        let mut new = scaled((1.0 + momentum) * scale / norm, &pull);
+        add_scaled(&mut new, -momentum * scale, &old);
+        new
+    }
+}
+
+/// Greedy colouring, in row order.
+fn colour_classes(matrix: &SparseMatrix) -> Vec<Vec<u32>> {
+    let mut colours = vec![u32::MAX; matrix.rows()];
+    let (mut classes, mut blocked_for): (Vec<Vec<u32>>, Vec<usize>) = (vec![], vec![]);
+    for row in 0..matrix.rows() {
+        for entry in matrix.row(row) {
+            blocked_for
+                .get_mut(colours[entry.column as usize] as usize)
+                .into_iter()
+                .for_each(|blocked| *blocked = row);
+        }
+        let colour = blocked_for.iter().position(|&blocked| blocked != row).unwrap_or_else(|| {
+            classes.push(vec![]);
+            blocked_for.push(row);
+            classes.len() - 1
+        });
+        colours[row] = colour as u32;
+        classes[colour].push(row as u32);
+    }
+    classes
+}

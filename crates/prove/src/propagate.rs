@@ -1,0 +1,72 @@
+//! Unit propagation on the hard constraints, recorded as `fix` and `infeasible` steps.
+
+use std::collections::VecDeque;
+
+use squarecert_linalg::SparseMatrix;
+use squarecert_model::{Constraint, Literal, Predicate};
+use squarecert_proof::{Replay, Step, can_hold};
+
+use crate::session::Session;
+
+/// Literal visits allowed beyond a few passes. Trying each literal of a long sum is quadratic, and this cuts it short.
+const SPARE_WORK: usize = 200_000_000;
+
+/// The replay with every forced variable fixed, or `None` if that ends the run.
+pub fn fix_forced<'a>(session: &mut Session<'a>, replay: Replay<'a>) -> Option<Replay<'a>> {
+    if !session.has_hard || !session.begin("unit propagation") {
+        return Some(replay);
+    }
+    let problem = session.problem;
+    let hard = || problem.constraints().enumerate().filter(|(_, constraint)| constraint.hard);
+    let occurrences = hard().flat_map(|(index, constraint)| {
+        constraint.literals.iter().map(move |literal| (literal.variable(), index as u32, ()))
+    });
+    let occurrences = SparseMatrix::from_entries(problem.variables(), occurrences);
+    let mut queue: VecDeque<usize> = hard().map(|(index, _)| index).collect();
+    let mut queued = vec![true; problem.constraint_count()];
+    let (mut fixed, mut forced, mut conflict) = (vec![None; problem.variables()], vec![], None);
+    let mut work_left = SPARE_WORK + 20 * problem.literal_count();
+    while let Some(index) = queue.pop_front().filter(|_| work_left > 0) {
+        queued[index] = false;
+        let constraint = problem.constraint(index);
+        if !can_hold(constraint, |variable| fixed[variable]) {
+            conflict = Some(index);
+            break;
+        }
+        let cost = match constraint.predicate {
+            Predicate::Table(table) => table.rows().len(),
+            _ => constraint.literals.len(),
+        };
+        work_left = work_left.saturating_sub(cost);
+        for variable in candidates(constraint, &fixed) {
+            work_left = work_left.saturating_sub(2 * cost);
+            let impossible = |value| {
+                !can_hold(constraint, |other| if other == variable { Some(value) } else { fixed[other] })
+            };
+            let value = [true, false]
+                .into_iter()
+                .find(|&value| work_left > 0 && fixed[variable].is_none() && impossible(!value));
+            let Some(value) = value else { continue };
+            fixed[variable] = Some(value);
+            forced.push((index, variable as u32, value));
+            let neighbours = occurrences.row(variable).iter().map(|entry| entry.column as usize);
+            queue.extend(neighbours.filter(|&other| !std::mem::replace(&mut queued[other], true)));
+        }
+    }
+    session.settle(forced.iter().map(|&(_, variable, value)| Literal::new(variable, value)));
+    let steps =
+        (!forced.is_empty()).then_some(Step::Fix(forced)).into_iter().chain(conflict.map(Step::Infeasible));
+    let replay = steps.into_iter().try_fold(replay, Replay::apply).ok()?;
+    session.offer(&replay, "unit propagation");
+    conflict.is_none().then_some(replay)
+}
+
+/// The free variables that the constraint might force. A clause or a parity forces only its last one.
+fn candidates(constraint: Constraint<'_>, fixed: &[Option<bool>]) -> Vec<usize> {
+    let mut free =
+        constraint.literals.iter().map(|literal| literal.variable()).filter(|&v| fixed[v].is_none());
+    if !matches!(constraint.predicate, Predicate::Or | Predicate::Xor | Predicate::NotAllEqual) {
+        return free.collect();
+    }
+    free.next().filter(|&first| free.all(|other| other == first)).into_iter().collect()
+}

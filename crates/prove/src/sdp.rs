@@ -1,0 +1,152 @@
+//! Degree 2: the Goemans–Williamson relaxation at low rank, its dual as a checked bound, and hyperplane rounding.
+
+use squarecert_proof::step::{Form, Layout};
+use squarecert_proof::{Draft, Replay};
+
+use crate::certify::{Spectrum, Weighted, margin_for};
+use crate::mixing::{MAX_RANK, MIN_RANK, Mixer, Vectors};
+use crate::session::{Session, pending_gain};
+
+/// The bound ends within this of the relaxation's value, relatively. Each halving costs about 40% more time.
+const TOLERANCE: f64 = 9e-5;
+/// Matrices with at most this many entries take milliseconds at any tolerance, so they get a finer one.
+const SMALL: (usize, f64) = (4_000, 5e-6);
+/// With this many entries a coarse bound is checked first, so that an early stop has something to show.
+const LARGE: (usize, f64) = (3_000_000, 2e-2);
+/// Rounding tries as many hyperplanes as fit in this many passes over matrix entries, up to a limit.
+const ROUNDING_WORK: (usize, usize) = (200_000, 32);
+
+pub const NAME: &str = "degree-2 SDP";
+
+/// The linear and quadratic levels of a replay, as a matrix.
+pub struct Quadratic<'a> {
+    pub draft: Draft<'a>,
+    /// The replay's ceiling without those levels.
+    pub rest: f64,
+    mean: f64,
+}
+
+impl<'a> Quadratic<'a> {
+    pub fn of(base: &Replay<'a>) -> Option<Self> {
+        let polynomial = base.polynomial();
+        let sizes = |low: bool| {
+            polynomial.terms().filter(move |term| (term.0.len() <= 2) == low).map(|term| term.1.abs())
+        };
+        let layout =
+            Layout { degrees: vec![1, 2], unit: sizes(true).fold(0.0, f64::max), form: Form::Bordered };
+        let rest = polynomial.constant + sizes(false).sum::<f64>() + pending_gain(base);
+        Some(Self { draft: base.draft(layout).ok()?, rest, mean: polynomial.constant })
+    }
+
+    /// Ascends from `vectors` until the dual is within `tolerance` of the primal, or the time is short, and checks it.
+    pub fn certify(
+        &self,
+        session: &mut Session<'a>,
+        vectors: &mut Vectors,
+        tolerance: f64,
+    ) -> Option<Replay<'a>> {
+        let matrix = self.draft.matrix().stored()?;
+        let (mixer, unit) = (Mixer::new(matrix), self.draft.layout().unit);
+        let ascent = session.deadline.within(0.45 * session.deadline.remaining());
+        let offset = session.problem.offset() as f64;
+        let (mut sweeps, mut calm, mut last_excess) = (0, 0.02, f64::INFINITY);
+        loop {
+            let mut trace = vectors.dual(matrix).0.iter().sum::<f64>();
+            // The tolerance is relative to the objective's value, within reason.
+            let allowed = |trace: f64| {
+                tolerance * ((offset - self.rest) / unit - trace).abs().clamp(0.3 * trace, 8.0 * trace)
+            };
+            let patience = 2 * sweeps + 1_000;
+            while sweeps < patience && !ascent.expired() {
+                sweeps += 1;
+                if mixer.sweep(vectors, momentum(sweeps)) <= calm * allowed(trace) {
+                    break;
+                }
+            }
+            // Overshooting leaves a rough error that the dual feels, and plain sweeps smooth it away.
+            for momentum in [0.5, 0.0] {
+                mixer.sweep(vectors, momentum);
+            }
+            let (norms, primal) = vectors.dual(matrix);
+            let largest =
+                |row: usize| matrix.row(row).iter().map(|entry| entry.value.abs()).fold(0.0, f32::max);
+            let weights =
+                norms.iter().enumerate().map(|(row, norm)| norm.max(1e-4 * f64::from(largest(row))));
+            let weighted = Weighted::new(&self.draft, weights);
+            trace = weighted.trace;
+            let affordable = 0.3 * session.time_left() / weighted.product_seconds();
+            let room = (allowed(trace) / trace).max(1.5 * margin_for(affordable));
+            let (lambda, last_round) = (primal / trace + room, ascent.expired() || sweeps > 50_000);
+            let too_high = |spectrum: &Spectrum| !last_round && spectrum.top > lambda - 0.4 * room;
+            let hint = vectors.project(&mut session.rng);
+            let spectrum = weighted.spectrum(session, &hint, |spectrum| {
+                too_high(spectrum)
+                    || (spectrum.error < 0.15 * room && spectrum.steps as f64 > 1.0 / room.sqrt())
+            })?;
+            if !too_high(&spectrum) {
+                session.note_ceiling(self.mean, self.rest + weighted.value(spectrum.top));
+                return weighted.certify(session, spectrum, lambda.max(spectrum.top + 0.4 * room));
+            }
+            // An eigenvalue that stays put while the ascent settles is a direction that the rank lacks.
+            let excess = spectrum.top + spectrum.error - 1.0;
+            let fits = (8 * vectors.len() * vectors.rank()) as f64 <= 0.3 * session.memory;
+            let stuck = excess > 0.7 * last_excess;
+            if stuck && fits && vectors.rank() < MAX_RANK && vectors.rank().pow(2) < 2 * vectors.len() {
+                (*vectors, last_excess) = (vectors.widened(&mut session.rng), f64::INFINITY);
+            } else if calm < 1e-6 {
+                ascent.cancel();
+            } else {
+                (calm, last_excess) = (calm / 4.0, excess);
+            }
+        }
+    }
+
+    /// The best of a few random hyperplanes, as an assignment.
+    pub fn round(&self, session: &mut Session<'a>, vectors: &Vectors) -> Option<Vec<bool>> {
+        let (recipe, matrix) = (self.draft.matrix(), self.draft.matrix().stored()?);
+        let tries = (ROUNDING_WORK.0 / matrix.entries().len()).clamp(1, ROUNDING_WORK.1);
+        let candidates = (0..tries).map(|_| {
+            let sides: Vec<bool> =
+                vectors.project(&mut session.rng).iter().map(|&along| along > 0.0).collect();
+            let signed = |(row, column, value): (usize, u32, f32)| {
+                if sides[row] == sides[column as usize] { value } else { -value }
+            };
+            (if tries > 1 { matrix.triples().map(signed).sum::<f32>() } else { 0.0 }, sides)
+        });
+        let (_, sides) = candidates.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        // The constant monomial, if there is one, comes first and says which side is true.
+        let (constant, sides) = sides.split_at(sides.len() - recipe.variables().len());
+        let mut assignment = vec![false; session.problem.variables()];
+        for (&variable, &side) in recipe.variables().iter().zip(sides) {
+            assignment[variable as usize] = constant.first().is_none_or(|&truth| truth) == side;
+        }
+        Some(assignment)
+    }
+}
+
+/// The slower the convergence has proved to be, the more momentum pays.
+fn momentum(sweeps: usize) -> f32 {
+    let k = 12.0;
+    (1.0 - k / (sweeps as f32 + 4.0 * k)).min(0.97)
+}
+
+/// Proves the degree-2 bound and rounds it. Returns the solution, for stronger methods to start from.
+pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> Option<(Quadratic<'a>, Vectors)> {
+    let quadratic = session.begin(NAME).then(|| Quadratic::of(base))??;
+    let matrix = quadratic.draft.matrix().stored()?;
+    let (rows, entries) = (matrix.rows(), matrix.entries().len());
+    let rank = if (1_000..200_000).contains(&rows) { 2 * MIN_RANK } else { MIN_RANK };
+    let mut vectors = Vectors::random(rows, rank, &mut session.rng);
+    let tolerances = (entries > LARGE.0).then_some(LARGE.1).into_iter();
+    for tolerance in tolerances.chain([if entries <= SMALL.0 { SMALL.1 } else { TOLERANCE }]) {
+        if let Some(proved) =
+            session.begin(NAME).then(|| quadratic.certify(session, &mut vectors, tolerance)).flatten()
+        {
+            session.offer(&proved, NAME);
+        }
+        let rounded = quadratic.round(session, &vectors)?;
+        session.offer_assignment(rounded.clone());
+        session.search(5e-8 * entries as f64, Some(&rounded));
+    }
+    Some((quadratic, vectors))
+}

@@ -1,0 +1,211 @@
+//! The joint, weighted spectral certificate: all Fourier levels in one matrix, whose norms then add roughly in
+//! quadrature. Layouts are tried from the cheapest, and each only if it is predicted to beat what has been measured.
+
+pub mod plan;
+mod weights;
+
+use squarecert_model::Polynomial;
+use squarecert_proof::Replay;
+
+use crate::Refusal;
+use crate::certify::{Spectrum, Weighted, margin_for};
+use crate::session::{Session, pending_gain};
+use plan::{Levels, Plan};
+
+/// A plan this quick is tried whatever its prediction, since structured input is often far from the rule of thumb.
+const QUICK_SECONDS: f64 = 0.02;
+/// A prediction may be this much too high.
+const PREDICTION_SLACK: f64 = 1.03;
+/// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
+const MARGINS: (f64, f64) = (2e-6, 5e-4);
+const MOMENT_SECONDS: f64 = 0.1;
+/// The most seconds spent on optimising one matrix's weights.
+const WEIGHT_SECONDS: f64 = 2.0;
+/// How many Kikuchi levels above the lowest are considered.
+const LEVELS_ABOVE: usize = 3;
+
+/// Which layouts to try.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// The lowest levels that hold the polynomial.
+    Lowest,
+    /// The same, stopping at the first bound that moves.
+    Refutation,
+    /// The Kikuchi levels above those.
+    Higher,
+}
+
+/// What an estimate of a matrix's value is needed for, in cost units.
+#[derive(Clone, Copy)]
+pub struct Precision {
+    /// A value above this is of no use.
+    pub useless: f64,
+    /// A value below this is all that is wanted.
+    pub sufficient: f64,
+    pub time_share: f64,
+}
+
+/// The plans for a polynomial, quickest first, each with the sum of the absolute values that it leaves out.
+pub fn plans(polynomial: &Polynomial<f64>, levels_of: impl Fn(&Levels) -> Vec<Plan>) -> Vec<(Plan, f64)> {
+    let mut plans = vec![];
+    let mut left_out = 0.0;
+    for level in polynomial.levels().rev().take_while(|level| level.degree() >= 2) {
+        if let Some(levels) = Levels::of(&polynomial.select_degrees(|degree| degree <= level.degree())) {
+            plans.extend(levels_of(&levels).into_iter().map(|plan| (plan, left_out)));
+        }
+        left_out += level.coefficients().iter().map(|coefficient| coefficient.abs()).sum::<f64>();
+    }
+    plans.sort_by(|a, b| a.0.seconds.total_cmp(&b.0.seconds));
+    plans
+}
+
+impl Reach {
+    pub fn plans(self, levels: &Levels) -> Vec<Plan> {
+        let (lowest, squared) = (levels.lowest_level(), levels.lowest_squared_level());
+        match self {
+            Self::Higher => {
+                (squared + 1..=squared + LEVELS_ABOVE).flat_map(|level| levels.plans_at(level)).collect()
+            }
+            _ => (lowest.max(2)..=squared)
+                .flat_map(|level| levels.plans_at(level))
+                .chain([levels.bordered()])
+                .collect(),
+        }
+    }
+}
+
+pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, reach: Reach) {
+    if !session.done() {
+        let polynomial = base.polynomial();
+        climb(session, base, polynomial.constant, plans(&polynomial, |levels| reach.plans(levels)), reach);
+    }
+}
+
+/// The best form at the Kikuchi level that the user named.
+pub fn prove_at_level<'a>(session: &mut Session<'a>, base: &Replay<'a>, level: usize) -> Result<(), Refusal> {
+    let polynomial = base.polynomial();
+    if polynomial.degree() < 2 {
+        return Ok(());
+    }
+    let mut plans = plans(&polynomial, |levels| levels.plans_at(level));
+    let top = plans.iter().map(|(plan, _)| plan.layout.degrees.len()).max();
+    plans.retain(|(plan, _)| Some(plan.layout.degrees.len()) == top);
+    let Some((quickest, _)) = plans.first() else {
+        return Err(Refusal(format!(
+            "no Kikuchi matrix of level {level} exists for this problem; leave out --level"
+        )));
+    };
+    if !plans.iter().any(|(plan, _)| plan.fits(session)) {
+        let (memory, seconds) = (quickest.bytes / f64::from(1 << 30), quickest.seconds);
+        return Err(Refusal(format!(
+            "level {level} needs about {memory:.1} GiB and {seconds:.0} s; lower --level, raise --memory-limit and \
+             --time-limit{}",
+            if session.options.exact { ", or leave out --exact" } else { "" }
+        )));
+    }
+    climb(session, base, polynomial.constant, plans, Reach::Lowest);
+    Ok(())
+}
+
+fn climb<'a>(
+    session: &mut Session<'a>,
+    base: &Replay<'a>,
+    mean: f64,
+    mut plans: Vec<(Plan, f64)>,
+    reach: Reach,
+) {
+    let outside = mean + pending_gain(base);
+    let useful = session.useful_ceiling(base);
+    let mut least =
+        if reach == Reach::Higher { session.proved_ceiling(base) - outside } else { f64::INFINITY };
+    plans.retain(|(plan, _)| plan.fits(session));
+    let promise = |(plan, left_out): &(Plan, f64)| plan.predicted + left_out;
+    for (index, candidate @ (plan, left_out)) in plans.iter().enumerate() {
+        // What cannot move the bound is worth a moment, to say how far off it was, and only if nothing else is better.
+        let hopeless = promise(candidate) > PREDICTION_SLACK * (useful - outside);
+        let rivals = if hopeless { &plans[..] } else { &plans[index..] };
+        let outdone = rivals.iter().any(|rival| {
+            PREDICTION_SLACK * promise(rival) < promise(candidate)
+                && (hopeless || rival.0.seconds < 2.0 * plan.seconds)
+        });
+        let stale = PREDICTION_SLACK * promise(candidate) > least
+            || (hopeless && plan.seconds > 1.0 && reach != Reach::Lowest);
+        let moved = reach == Reach::Refutation && session.useful_ceiling(base) < useful;
+        if (plan.seconds > QUICK_SECONDS && (outdone || stale))
+            || moved
+            || !plan.fits(session)
+            || !session.begin(&plan.name)
+        {
+            continue;
+        }
+        if let Some(value) = attempt(session, base, plan, outside + left_out, reach) {
+            session.note_ceiling(mean, outside + left_out + value);
+            least = least.min(left_out + value).min(promise(candidate));
+        }
+    }
+}
+
+/// Builds one matrix, and checks its bound if that is an improvement. Returns the estimate of its value.
+fn attempt<'a>(
+    session: &mut Session<'a>,
+    base: &Replay<'a>,
+    plan: &Plan,
+    rest: f64,
+    reach: Reach,
+) -> Option<f64> {
+    let draft = base.draft(plan.layout.clone()).ok()?;
+    let useless = session.proved_ceiling(base) - rest;
+    let sufficient = if reach == Reach::Refutation {
+        session.useful_ceiling(base)
+    } else {
+        session.sufficient_ceiling(base)
+    } - rest;
+    let precision = Precision { useless, sufficient, time_share: 0.8 };
+    let mut weighted = Weighted::new(&draft, weights::from_energies(session, draft.matrix())?.into_iter());
+    let (mut spectrum, mut lambda) = estimate(session, &weighted, precision)?;
+    if weighted.value(lambda) >= sufficient
+        && weighted.value(0.8 * spectrum.top) < useless
+        && let Some(weights) =
+            weights::optimised(session, draft.matrix(), WEIGHT_SECONDS.min(0.2 * session.time_left()))
+    {
+        let optimised = Weighted::new(&draft, weights.into_iter());
+        let estimate = estimate(session, &optimised, precision)?;
+        if optimised.value(estimate.1) < weighted.value(lambda) {
+            (weighted, (spectrum, lambda)) = (optimised, estimate);
+        }
+    }
+    if weighted.value(lambda) < useless
+        && let Some(proved) = weighted.certify(session, spectrum, lambda)
+    {
+        session.offer(&proved, &plan.name);
+    }
+    Some(weighted.value(spectrum.top + spectrum.error))
+}
+
+/// The spectrum, and the `λ` to claim: as tight as the time allows, or just sufficient if that saves real time.
+pub fn estimate<'a>(
+    session: &mut Session<'a>,
+    weighted: &Weighted<'_, 'a>,
+    precision: Precision,
+) -> Option<(Spectrum, f64)> {
+    let seconds = weighted.product_seconds();
+    // Lanczos and the test take about the same number of products.
+    let coarsest = margin_for(0.5 * precision.time_share * session.time_left() / seconds);
+    let quick = margin_for(MOMENT_SECONDS / seconds);
+    let margin = quick.clamp(MARGINS.0, MARGINS.1).max(coarsest);
+    let (useless, sufficient) = (weighted.lambda(precision.useless), weighted.lambda(precision.sufficient));
+    let sufficient = sufficient - 1e-6 * sufficient.abs();
+    let roomy = |s: &Spectrum| quick > margin && sufficient - s.top > 2.0 * s.error + margin * s.top;
+    let spectrum = weighted.spectrum(session, &[], |s| {
+        (s.error < 0.5 * margin * s.top && s.steps as f64 > 0.5 / margin.sqrt())
+            || roomy(s)
+            || (s.top > useless && s.error < 0.01 * s.top)
+    })?;
+    let tight = spectrum.top + spectrum.error + margin * spectrum.top;
+    // A finer margin than planned is worth its time if it ends the run.
+    let within_reach = sufficient > spectrum.top + spectrum.error + coarsest.max(MARGINS.0) * spectrum.top;
+    Some((
+        spectrum,
+        if roomy(&spectrum) || (within_reach && sufficient < tight) { sufficient } else { tight },
+    ))
+}

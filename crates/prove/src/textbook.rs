@@ -1,0 +1,36 @@
+//! The certificate as it is taught: each Fourier level apart, every row with the same weight, and one multiplier for
+//! all of Cauchy–Schwarz. The bounds of the levels add up. The linear level is worth its absolute values.
+
+use squarecert_proof::Replay;
+
+use crate::certify::Weighted;
+use crate::session::{Session, pending_gain};
+use crate::spectral::plan::Levels;
+use crate::spectral::{Precision, estimate};
+
+const NAME: &str = "textbook";
+
+pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+    let polynomial = base.polynomial();
+    let (mut replay, mut ceiling) = (base.clone(), polynomial.constant + pending_gain(base));
+    for level in polynomial.levels() {
+        let norm: f64 = level.coefficients().iter().map(|coefficient| coefficient.abs()).sum();
+        let running = level.degree() > 1 && session.begin(&format!("{NAME}, degree {}", level.degree()));
+        let levels =
+            running.then(|| Levels::of(&polynomial.select_degrees(|degree| degree == level.degree())));
+        let plan = levels.flatten().and_then(|levels| levels.textbook_plan(session));
+        let bounded = plan.and_then(|plan| replay.draft(plan.layout).ok()).and_then(|draft| {
+            let weighted = Weighted::new(&draft, std::iter::repeat_n(1.0, draft.matrix().rows()));
+            let precision = Precision { useless: norm, sufficient: f64::NEG_INFINITY, time_share: 0.4 };
+            let (spectrum, lambda) =
+                estimate(session, &weighted, precision).filter(|found| weighted.value(found.1) < norm)?;
+            Some((weighted.certify(session, spectrum, lambda)?, weighted.value(lambda)))
+        });
+        ceiling += bounded.as_ref().map_or(norm, |bounded| bounded.1);
+        if let Some((extended, _)) = bounded {
+            replay = extended;
+            session.offer(&replay, NAME);
+        }
+    }
+    session.note_ceiling(polynomial.constant, ceiling);
+}

@@ -19,7 +19,7 @@ pub struct Certificate {
 impl Splitting {
     /// Whether the state proves that the goal is at most `bound`. If so, the work matrix holds the factor.
     pub fn proves(&mut self, bound: f64) -> bool {
-        let shift = ((bound - self.load_gram()) * self.step / self.work.order as f64) as f32;
+        let shift = ((bound - self.load_gram()) * self.step.get() / self.work.order as f64) as f32;
         self.work.diagonal_mut().for_each(|entry| *entry += shift);
         shift.is_finite() && f32::cholesky(self.work.lower_mut())
     }
@@ -27,7 +27,7 @@ impl Splitting {
     /// The certificate for exactly `bound`, if the state proves that much.
     pub fn certify(&mut self, bound: f64) -> Option<Certificate> {
         self.proves(bound).then(|| {
-            let (rows, unit) = (self.work.order, self.step.sqrt().recip());
+            let (rows, unit) = (self.work.order, self.step.get().sqrt().recip());
             let mut factor = Vec::with_capacity(rows * (rows + 1) / 2);
             for (row, &scale) in self.classes.scales.iter().enumerate() {
                 let scale = unit * f64::from(scale);

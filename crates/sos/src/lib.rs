@@ -6,16 +6,20 @@
 //!
 //! Nothing here is trusted: a certificate bounds `f` only once a checker has replayed it.
 
+mod anderson;
 mod basis;
 mod certificate;
 mod classes;
 mod error;
 mod goal;
 mod maximiser;
+mod partial;
 mod pseudoexpectation;
 mod rounding;
 mod size;
 mod splitting;
+mod start;
+mod step_size;
 mod subspace;
 mod symmetric;
 

@@ -27,7 +27,7 @@ pub struct Progress {
     pub value: f64,
     /// The rank of the moment matrix.
     pub rank: usize,
-    /// The distance left to the least `c`, estimated, relative to the distance from the mean of `f` to it.
+    /// The distance left to the least `c`, estimated, relative to the distance from the floor to it.
     pub error: f64,
 }
 
@@ -36,6 +36,8 @@ pub struct Maximiser {
     pub(crate) splitting: Splitting,
     /// The constant of `f`, and the magnitude of each term that is no product of two basis monomials.
     offset: f64,
+    /// The relative distance between the two sides when they were last measured.
+    last_gap: f64,
 }
 
 impl Maximiser {
@@ -49,12 +51,21 @@ impl Maximiser {
                 None => offset += value.abs(),
             }
         }
-        Ok(Self { splitting: Splitting::new(classes, Goal { aim: Aim::Linear, terms }), offset })
+        Ok(Self {
+            splitting: Splitting::new(classes, Goal { aim: Aim::Linear, terms }),
+            offset,
+            last_gap: 0.0,
+        })
     }
 
     /// The monomials that a [`Certificate`]'s rows stand for.
     pub fn basis(&self) -> &Basis {
         &self.splitting.classes.basis
+    }
+
+    /// No bound from this basis is lower: the constant, plus the magnitudes of the terms that it cannot reach.
+    pub fn floor(&self) -> f64 {
+        self.offset
     }
 
     /// Takes one step.
@@ -72,7 +83,8 @@ impl Maximiser {
             bound: self.offset + bound,
             value: self.offset + value,
             rank: splitting.rank,
-            error: gap.max(splitting.infeasibility.powi(2)),
+            // The two sides cross on their way, so one small gap says little.
+            error: gap.max(std::mem::replace(&mut self.last_gap, gap)).max(splitting.infeasibility),
         }
     }
 

@@ -13,37 +13,22 @@
 
 use squarecert_linalg::{Deadline, Dense, Mat, Stopped};
 
+use crate::anderson::Anderson;
 use crate::classes::Classes;
 use crate::goal::{Aim, Goal};
+use crate::start::apply_cauchy_schwarz;
+use crate::step_size::StepSize;
 use crate::subspace::Subspace;
-use crate::symmetric::Symmetric;
+use crate::symmetric::{Symmetric, sum_over_pairs};
 
 /// `α`. The splitting converges below 2, and oscillates ever more near it.
 const OVER_RELAXATION: f32 = 1.7;
 
-/// The first step, in units that give `step·goal` the norm `N` of a moment matrix of rank 1.
-const FIRST_STEP: f64 = 1.2;
-
 /// Passes that turn random vectors into eigenvectors before the first step.
 const FIRST_PASSES: usize = 8;
 
-/// The step grows while the balance is below this, as when the moments crawl towards one assignment.
-const LEAST_BALANCE: f64 = 1.5;
-
-/// The step shrinks while the balance is above this. A lower limit saves steps but raises the rank.
-const MOST_BALANCE: f64 = 5.0;
-
-/// The share, in logarithms, of an imbalance that one step corrects. More makes the step oscillate.
-const ADAPTATION: f64 = 0.05;
-
-/// The balance of these first steps says nothing about the step.
-const SETTLING_STEPS: usize = 5;
-
-/// Adaptation fades over about this many steps, so that the changes add up to a finite amount.
-const ADAPTATION_STEPS: f64 = 1000.0;
-
-/// An infeasibility below this is rounding error, to which the step must not react.
-const NOISE: f64 = 3e-6;
+/// Steps between two chances to change the step size or to accelerate.
+const STRIDE: usize = 5;
 
 /// The solver's state.
 pub(crate) struct Splitting {
@@ -56,8 +41,7 @@ pub(crate) struct Splitting {
     pub rank: usize,
     /// The distance of `X` from the moment matrices, relative to its norm.
     pub infeasibility: f64,
-    /// The inverse of ADMM's penalty.
-    pub step: f64,
+    pub step: StepSize,
     state: Symmetric,
     state_means: Vec<f32>,
     /// The class means of `Y`.
@@ -65,19 +49,19 @@ pub(crate) struct Splitting {
     /// Holds `X` during a step, and is free in between.
     pub work: Symmetric,
     top: Subspace,
-    /// The last move's length across the moment matrices, divided by its length along them.
-    balance: f64,
+    anderson: Anderson,
 }
 
 impl Splitting {
-    /// Starts from the uniform distribution and the Gram matrix that spreads each term evenly over its class.
+    /// Starts from the uniform distribution and the spectral certificate.
     pub fn new(classes: Classes, goal: Goal) -> Self {
         let (rows, zeros) = (classes.basis.rows(), vec![0.0; classes.count()]);
-        let slope = goal.slope(&classes.masses);
-        let step = if slope > 0.0 { FIRST_STEP * rows as f64 / slope } else { 1.0 };
+        let step = StepSize::new(goal.slope(&classes.masses), rows);
         let (mut state, mut state_means) = (Symmetric::zeros(rows), zeros.clone());
-        goal.attract(&mut state_means, &classes.masses, step);
+        goal.attract(&mut state_means, &classes.masses, step.get());
         classes.spread(&state_means, &mut state);
+        let mut work = Symmetric::zeros(rows);
+        apply_cauchy_schwarz(&classes, &mut state, &mut work);
         Self {
             classes,
             goal,
@@ -89,40 +73,45 @@ impl Splitting {
             state,
             state_means,
             attracted: zeros,
-            work: Symmetric::zeros(rows),
+            work,
             top: Subspace::new(rows),
-            balance: 0.0,
+            anderson: Anderson::default(),
         }
     }
 
     /// Starts again with another aim for the same terms.
     pub fn restart(self, aim: Aim) -> Self {
-        drop((self.state, self.work, self.top));
+        drop((self.state, self.work, self.top, self.anderson));
         Self::new(self.classes, Goal { aim, ..self.goal })
     }
 
     /// Takes one step.
     pub fn iterate(&mut self, deadline: &Deadline) -> Result<(), Stopped> {
-        for _ in 0..if self.iterations == 0 && !self.top.is_wide() { FIRST_PASSES } else { 1 } {
-            deadline.check()?;
-            self.top.follow(&mut self.state).ok_or(Stopped)?;
+        deadline.check()?;
+        if self.iterations == 0 && !self.top.is_wide() {
+            for _ in 1..FIRST_PASSES {
+                self.top.follow(&mut self.state).ok_or(Stopped)?;
+                deadline.check()?;
+            }
         }
+        if self.iterations > 0 && self.iterations.is_multiple_of(STRIDE) {
+            self.end_stride();
+        }
+        self.top.follow(&mut self.state).ok_or(Stopped)?;
         let norm = self.project_on_cone();
         self.classes.average(&self.work, &mut self.moments);
         for ((y, x), z) in self.attracted.iter_mut().zip(&self.moments).zip(&self.state_means) {
             *y = 2.0 * x - z;
         }
-        self.goal.attract(&mut self.attracted, &self.classes.masses, self.step);
+        self.goal.attract(&mut self.attracted, &self.classes.masses, self.step.get());
 
         self.iterations += 1;
-        let growth = self.growth();
-        // Changing the step scales the Gram matrix, which is the part of the state that differs from Y.
-        let advance = |z: f32, x: f32, y: f32| y + growth * (z + OVER_RELAXATION * (y - x) - y);
+        let advance = |z: f32, x: f32, y: f32| z + OVER_RELAXATION * (y - x);
         let cone = &self.work;
         let moved = self.classes.update_rows(&mut self.state, &self.attracted, |index, row, spread| {
             let cone = cone.row(index);
             row.iter_mut().zip(cone).zip(spread).for_each(|((z, &x), &y)| *z = advance(*z, x, y));
-            2.0 * squared_distance(cone, spread) - (cone[index] - spread[index]).powi(2)
+            2.0 * sum_over_pairs(cone, spread, |x, y| (x - y).powi(2)) - (cone[index] - spread[index]).powi(2)
         });
         let mut along = 0.0;
         let classes = self.moments.iter().zip(&self.attracted).zip(&self.classes.masses);
@@ -132,20 +121,26 @@ impl Splitting {
         }
         let across = (moved - along).max(0.0).sqrt();
         self.infeasibility = across / norm;
-        self.balance = (across / along.sqrt()).clamp(1e-3, 1e3);
-        self.step *= f64::from(growth);
+        self.step.observe(across, along.sqrt(), self.infeasibility);
         Ok(())
     }
 
-    /// The factor by which to change the step. A longer step lowers the rank and moves the moments faster; a
-    /// shorter one restores their consistency faster.
-    fn growth(&self) -> f32 {
-        if self.iterations <= SETTLING_STEPS || self.infeasibility < NOISE || self.balance.is_nan() {
-            return 1.0;
+    fn end_stride(&mut self) {
+        if let Some(growth) = self.step.adapt() {
+            // The Gram matrix, which the step scales, is the part of the state that differs from Y.
+            let rescale = |state: &mut [f32], moments: &[f32]| {
+                state.iter_mut().zip(moments).for_each(|(z, y)| *z = y + growth * (*z - y));
+            };
+            self.classes.update_rows(&mut self.state, &self.attracted, |_, row, spread| {
+                rescale(row, spread);
+                0.0
+            });
+            rescale(&mut self.state_means, &self.attracted);
+            self.anderson = Anderson::default();
         }
-        let excess = (LEAST_BALANCE / self.balance).max(1.0) * (MOST_BALANCE / self.balance).min(1.0);
-        let patience = 1.0 + (self.iterations as f64 / ADAPTATION_STEPS).powi(2);
-        excess.clamp(0.5, 2.0).powf(ADAPTATION / patience) as f32
+        if self.anderson.accelerate(&mut self.state) {
+            self.classes.average(&self.state, &mut self.state_means);
+        }
     }
 
     /// Writes `X` to the work matrix, and returns its norm.
@@ -173,7 +168,7 @@ impl Splitting {
     pub fn load_gram(&mut self) -> f64 {
         // Measuring the means afresh also removes the rounding errors that their updates have gathered.
         self.classes.average(&self.state, &mut self.state_means);
-        let (masses, step) = (&self.classes.masses, self.step);
+        let (masses, step) = (&self.classes.masses, self.step.get());
         let pull = |class: usize| {
             f64::from(masses[class] * (self.state_means[class] - self.attracted[class])) / step
         };
@@ -195,7 +190,7 @@ impl Splitting {
         let constant = self.load_gram();
         self.work.entries.iter_mut().for_each(|entry| *entry = -*entry);
         let shift = self.top.largest_within(&mut self.work).map_or(f64::INFINITY, f64::from);
-        constant + shift * self.work.order as f64 / self.step
+        constant + shift * self.work.order as f64 / self.step.get()
     }
 
     /// The distance between the estimated bound and the value, relative to the bound's from the goal at `y = 0`.
@@ -208,13 +203,4 @@ impl Splitting {
     pub fn value(&self) -> f64 {
         self.goal.value(&self.moments, &self.classes.masses)
     }
-}
-
-fn squared_distance(left: &[f32], right: &[f32]) -> f32 {
-    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<16>(), right.as_chunks::<16>());
-    let mut sums = [0.0f32; 16];
-    for (left, right) in left.iter().zip(right) {
-        (0..16).for_each(|lane| sums[lane] += (left[lane] - right[lane]).powi(2));
-    }
-    sums.iter().sum::<f32>() + left_rest.iter().zip(right_rest).map(|(x, y)| (x - y).powi(2)).sum::<f32>()
 }

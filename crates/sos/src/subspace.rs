@@ -17,11 +17,14 @@ const FIRST_SHARE: f64 = 0.08;
 const WIDE_SHARE: f64 = 0.5;
 
 /// Eigenvalues this close below the level, as a share of the spectrum's depth, are followed too.
-const NEARNESS: f32 = 0.02;
+const NEARNESS: f32 = 0.012;
 
 /// Spare vectors, as a factor and a count. They open the spectral gap on which convergence depends.
-const MARGIN_FACTOR: f64 = 1.2;
+const MARGIN_FACTOR: f64 = 1.08;
 const MARGIN_COLUMNS: usize = 16;
+
+/// A random column takes about this many steps to become an eigenvector, so it is added that far ahead of need.
+const LEAD_STEPS: f64 = 20.0;
 
 /// The subspace sheds at most one part in this many per step, because the rank often comes back.
 const SHRINKING_STEPS: usize = 50;
@@ -39,6 +42,8 @@ pub(crate) struct Subspace {
     previous: Mat<f32>,
     /// How many eigenpairs are wanted; the other vectors are a margin.
     rank: usize,
+    /// A moving average of the rank, which tells how fast it rises.
+    trailing_rank: f64,
     /// A power iteration's estimate of the lowest eigenvector, whose eigenvalue limits the step.
     probe: Vec<f32>,
     /// How far the spectrum reaches below the subspace.
@@ -56,6 +61,7 @@ impl Subspace {
             vectors: Mat::zeros(order, 0),
             previous: Mat::zeros(order, 0),
             rank: 0,
+            trailing_rank: 0.0,
             probe,
             depth: 0.0,
             rng,
@@ -80,8 +86,10 @@ impl Subspace {
     }
 
     fn fit_rank(&mut self, rank: usize) {
+        self.trailing_rank += (rank as f64 - self.trailing_rank) / LEAD_STEPS;
+        let expected_rise = (rank as f64 - self.trailing_rank).max(0.0);
         let (order, width) = (self.vectors.nrows(), self.vectors.ncols());
-        let wanted = order.min((MARGIN_FACTOR * rank as f64) as usize + MARGIN_COLUMNS);
+        let wanted = order.min((MARGIN_FACTOR * rank as f64 + expected_rise) as usize + MARGIN_COLUMNS);
         self.rank = rank;
         if wanted > width {
             self.resize(wanted);

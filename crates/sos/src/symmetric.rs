@@ -22,6 +22,18 @@ impl Symmetric {
         &self.entries[row * self.order..][..=row]
     }
 
+    /// The rows up to their diagonals, one after another.
+    pub fn packed(&self) -> Vec<f32> {
+        (0..self.order).map(|row| self.row(row)).collect::<Vec<_>>().concat()
+    }
+
+    /// The inverse of [`packed`](Self::packed).
+    pub fn unpack(&mut self, packed: &[f32]) {
+        for (row, entries) in self.entries.chunks_exact_mut(self.order).enumerate() {
+            entries[..=row].copy_from_slice(&packed[row * (row + 1) / 2..][..=row]);
+        }
+    }
+
     pub fn diagonal_mut(&mut self) -> impl Iterator<Item = &mut f32> {
         self.entries.iter_mut().step_by(self.order + 1)
     }
@@ -48,4 +60,15 @@ impl Symmetric {
         }
         f32::product(self.lower().transpose(), block)
     }
+}
+
+/// `Σ term(left[i], right[i])`, in lanes that the compiler can vectorise.
+#[inline]
+pub(crate) fn sum_over_pairs(left: &[f32], right: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
+    let ((left, left_rest), (right, right_rest)) = (left.as_chunks::<16>(), right.as_chunks::<16>());
+    let mut sums = [0.0f32; 16];
+    for (left, right) in left.iter().zip(right) {
+        (0..16).for_each(|lane| sums[lane] += term(left[lane], right[lane]));
+    }
+    sums.iter().sum::<f32>() + left_rest.iter().zip(right_rest).map(|(&x, &y)| term(x, y)).sum::<f32>()
 }

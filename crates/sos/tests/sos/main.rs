@@ -2,5 +2,6 @@
 
 mod maximiser;
 mod objectives;
+mod partial;
 mod pseudoexpectation;
 mod size;

@@ -18,7 +18,7 @@ fn a_refusal_names_the_memory_and_the_highest_degree() {
         |variables, degree| Size::admit(variables, degree, Parity::Mixed, 2f64.powi(32)).unwrap_err();
     let message = refusal(100, 6).to_string();
     assert!(
-        message.contains("GiB of memory and the limit is 4.0 GiB; the highest degree that fits is 4"),
+        message.contains("TiB of memory and the limit is 4.0 GiB; the highest degree that fits is 4"),
         "{message}"
     );
     assert!(matches!(refusal(10_000_000, 1_000_000), SosError::TooLarge { highest_degree: None, .. }));

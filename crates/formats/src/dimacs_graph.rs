@@ -16,12 +16,13 @@ pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem
     .ok_or_else(|| line.expected(HEADER))?;
     let mut problem = header::declare(&line, Sense::Max, vertices)?;
     let mut triplets = TripletReader::with_optional_values(Numbering { first: 1, count: vertices });
-    let (mut edges, mut listed) = (Edges::default(), 0);
+    let (mut edges, mut listed) = (Edges::new(lines.name(), 1), 0);
     while let Some(line) = lines.next_content(COMMENT_MARKS)? {
         let mut fields = line.cells();
         match fields.next() {
             Some(kind) if kind.is("e") => {
-                edges.push(triplets.read(&line, fields)?, line.number);
+                let arc = triplets.read(&line, fields)?;
+                edges.push(arc.row, arc.column, arc.value, Some(line.number));
                 listed += 1;
             }
             // A vertex's weight has no bearing on a cut.
@@ -29,7 +30,7 @@ pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem
             _ => return Err(line.expected("an edge `e FROM TO [WEIGHT]`")),
         }
     }
-    edges.add_to(&mut problem, lines, notes)?;
+    edges.add_to(&mut problem, notes)?;
     // Of the published files that list both directions, some count lines and some count edges.
     if promised != problem.constraint_count() as u64 {
         header::confirm_count(lines, "edges", promised, listed)?;

@@ -4,6 +4,7 @@
 
 mod clauses;
 mod cnf;
+mod comparison;
 mod coo;
 mod detect;
 mod dimacs_graph;
@@ -22,6 +23,8 @@ mod wcnf;
 use std::path::Path;
 
 pub use cnf::write_cnf;
+pub use comparison::Comparison;
+pub use edges::Edges;
 pub use format::Format;
 pub use gset::write_gset;
 pub use io::{

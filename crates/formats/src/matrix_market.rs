@@ -3,7 +3,7 @@
 use squarecert_model::{Problem, Sense};
 
 use crate::edges::Edges;
-use crate::triplets::{Numbering, Triplet, wrong_shape};
+use crate::triplets::{Numbering, wrong_shape};
 use crate::{Field, FileError, Line, Lines, header};
 
 const BANNER: &str = "`%%MatrixMarket matrix coordinate|array real|integer|pattern general|symmetric`";
@@ -145,14 +145,14 @@ pub(crate) fn read_graph(lines: &mut Lines, notes: &mut Vec<String>) -> Result<P
     problem
         .declare_variables(header.rows.try_into().unwrap_or(usize::MAX))
         .map_err(|error| lines.error(error))?;
-    let mut edges = Edges::default();
+    let mut edges = Edges::new(lines.name(), 1);
     header.read_entries(lines, |Entry { row, column, value, line }| {
         let value = value.map_or(Ok(1.into()), |value| value.decimal()).map_err(|cause| line.error(cause))?;
         if !(header.dense && value.units == 0) {
-            edges.push(Triplet { row: row as u32, column: column as u32, value }, line.number);
+            edges.push(row as u32, column as u32, value, Some(line.number));
         }
         Ok(())
     })?;
-    edges.add_to(&mut problem, lines, notes)?;
+    edges.add_to(&mut problem, notes)?;
     Ok(problem)
 }

@@ -3,14 +3,10 @@
 //! Each term of the objective becomes one soft constraint, and each statement after it one hard constraint.
 //! `max:`, `<=`, decimal coefficients and an omitted coefficient of 1 are read too, as other tools write them.
 
-use std::sync::Arc;
-
-use squarecert_model::{
-    Decimal, Literal, MAX_VARIABLES, ModelError, Predicate, Problem, Relation, Sense, Sum, Weight,
-};
+use squarecert_model::{Decimal, Literal, MAX_VARIABLES, ModelError, Problem, Sense, Weight};
 
 use crate::coo::setting;
-use crate::{Field, FileError, Line, Lines, header};
+use crate::{Comparison, Field, FileError, Line, Lines, header};
 
 pub(crate) fn is_header(line: &Line) -> bool {
     line.text[0] == b'*' && setting(line, "#variable").is_some()
@@ -77,8 +73,7 @@ struct Statement {
     literals: Vec<Literal>,
     /// A `+` or `-` that stands apart from its number.
     loose_sign: Option<i128>,
-    /// The relation, and −1 if both sides must be negated to get it.
-    relation: Option<(Relation, i128)>,
+    relation: Option<Comparison>,
     right: Option<Decimal>,
 }
 
@@ -104,9 +99,9 @@ impl Parser {
         match token.text {
             b";" if settled => return self.finish_statement(),
             _ if statement.right.is_some() => return Err(format!("expected `;`, but found {token}")),
-            b">=" if may_compare => statement.relation = Some((Relation::AtLeast, 1)),
-            b"<=" if may_compare => statement.relation = Some((Relation::AtLeast, -1)),
-            b"=" | b"==" if may_compare => statement.relation = Some((Relation::Equal, 1)),
+            symbol if may_compare && Comparison::parse(symbol).is_some() => {
+                statement.relation = Comparison::parse(symbol)
+            }
             b"+" if settled => statement.loose_sign = Some(1),
             b"-" if settled => statement.loose_sign = Some(-1),
             _ if token.is("min:") || token.is("max:") => {
@@ -154,8 +149,11 @@ impl Parser {
             (Some(_), Some(_)) if terms.iter().any(|&(_, factors)| factors == 0) => {
                 return Err("a coefficient has no variable".into());
             }
-            (Some((relation, sign)), Some(right)) => {
-                self.add_constraint(&terms, &literals, relation, sign, right)
+            (Some(comparison), Some(right)) => {
+                self.hard += 1;
+                comparison
+                    .predicate(&terms, right)
+                    .and_then(|sum| self.problem.add(sum, &literals, Weight::Hard))
             }
             _ => return Err("a constraint ends with `>=`, `<=` or `=`, a number and `;`".into()),
         }
@@ -175,22 +173,6 @@ impl Parser {
                 _ => self.problem.add_product(coefficient, factors),
             }
         })
-    }
-
-    fn add_constraint(
-        &mut self,
-        terms: &[(Decimal, u32)],
-        literals: &[Literal],
-        relation: Relation,
-        sign: i128,
-        right: Decimal,
-    ) -> Result<(), ModelError> {
-        let places = terms.iter().fold(right.places, |places, term| places.max(term.0.places));
-        let integer = |number: Decimal| number.times(sign)?.units_at(places).ok_or(ModelError::TooLarge);
-        let terms = terms.iter().map(|&(coefficient, factors)| Ok((integer(coefficient)?, factors)));
-        let sum = Sum::new(terms.collect::<Result<_, _>>()?, relation, integer(right)?)?;
-        self.hard += 1;
-        self.problem.add(Predicate::Sum(Arc::new(sum)), literals, Weight::Hard)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Output files that appear whole or not at all.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
@@ -38,7 +38,7 @@ pub fn write_file(
         Destination::File { mut draft, target, earlier } => {
             encoded(draft.as_file_mut())?;
             if let Some(earlier) = earlier {
-                draft.as_file().set_permissions(earlier.permissions())?;
+                draft.as_file().set_permissions(earlier)?;
                 // Some file systems report a full disk only now, and there is a file to lose.
                 draft.as_file().sync_data()?;
             }
@@ -61,7 +61,7 @@ fn failure(path: &Path, error: &io::Error) -> FileError {
 enum Destination {
     StandardOutput,
     Stream,
-    File { draft: NamedTempFile, target: PathBuf, earlier: Option<Metadata> },
+    File { draft: NamedTempFile, target: PathBuf, earlier: Option<Permissions> },
 }
 
 impl Destination {
@@ -83,6 +83,6 @@ impl Destination {
         let folder = target.parent().ok_or(io::ErrorKind::IsADirectory)?;
         let draft =
             tempfile::Builder::new().prefix(".squarecert-").make_in(folder, |path| File::create_new(path))?;
-        Ok(Self::File { draft, target, earlier })
+        Ok(Self::File { draft, target, earlier: earlier.map(|metadata| metadata.permissions()) })
     }
 }

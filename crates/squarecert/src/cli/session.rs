@@ -1,0 +1,111 @@
+//! The clock and the signals of one command.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use squarecert_formats::{FileError, write_file};
+
+use super::{exit, output};
+use crate::Deadline;
+
+/// How soon a signal is noticed.
+const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+
+/// A later signal ends the process at once. An earlier one is an echo: `timeout` sends each signal twice.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Turns SIGINT, SIGTERM and the time limit into one [`Deadline`].
+pub(super) struct Session {
+    pub deadline: Deadline,
+    start: Instant,
+    /// What to say on giving up, while a stop would leave nothing to report.
+    abandon_with: Arc<Mutex<Option<String>>>,
+}
+
+impl Session {
+    /// Starts the clock. The limit may be infinite.
+    pub fn start(time_limit: f64) -> io::Result<Self> {
+        let session = Self {
+            deadline: Deadline::after(time_limit),
+            start: Instant::now(),
+            abandon_with: Arc::default(),
+        };
+        let signalled = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, signalled.clone())?;
+        }
+        // With a handler, passing `ulimit -f` is an error of the write, as a full disk is.
+        #[cfg(unix)]
+        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+        let (deadline, abandon_with) = (session.deadline.clone(), session.abandon_with.clone());
+        std::thread::Builder::new().spawn(move || watch(&signalled, &deadline, &abandon_with))?;
+        Ok(session)
+    }
+
+    /// The wall time so far.
+    pub fn seconds(&self) -> f64 {
+        self.start.elapsed().as_secs_f64()
+    }
+
+    /// Runs work that has no partial result and may block, such as reading a pipe. A stop during it ends the
+    /// process, with a message that `subject` was stopped before `goal`.
+    pub fn all_or_nothing<T>(&self, subject: impl Display, goal: &str, work: impl FnOnce() -> T) -> T {
+        let set = |message| *self.abandon_with.lock().unwrap_or_else(PoisonError::into_inner) = message;
+        set(Some(format!("{subject}: stopped before {goal}")));
+        let result = work();
+        set(None);
+        result
+    }
+
+    /// [`write_file`], given up at a signal. For long outputs that are cheap to make again.
+    pub fn write_unless_interrupted(
+        &self,
+        path: &Path,
+        fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), FileError> {
+        if path == Path::new("-") {
+            return self.all_or_nothing("standard output", "it was written", || write_file(path, fill));
+        }
+        write_file(path, |out| {
+            let mut out = io::BufWriter::new(Interruptible(out, &self.deadline));
+            fill(&mut out).and_then(|()| out.flush())
+        })
+    }
+}
+
+fn watch(signalled: &AtomicBool, deadline: &Deadline, abandon_with: &Mutex<Option<String>>) {
+    let mut first_signal = None;
+    loop {
+        std::thread::sleep(WATCH_INTERVAL);
+        if signalled.swap(false, Ordering::Relaxed) {
+            deadline.cancel();
+            if first_signal.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                std::process::exit(exit::INTERRUPTED.into());
+            }
+        }
+        let message = abandon_with.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(message) = message.as_ref().filter(|_| deadline.expired()) {
+            let cause =
+                if deadline.cancelled() { "by a signal" } else { "by the time limit; raise --time-limit" };
+            output::error(format_args!("{message}, {cause}"));
+            std::process::exit(exit::ERROR.into());
+        }
+    }
+}
+
+struct Interruptible<'a>(&'a mut dyn Write, &'a Deadline);
+
+impl Write for Interruptible<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.1.cancelled() { Err(io::Error::other("stopped by a signal")) } else { self.0.write(bytes) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

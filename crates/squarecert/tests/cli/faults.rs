@@ -1,0 +1,70 @@
+//! Mistakes of the user and failures of the machine.
+
+use crate::Folder;
+
+const FORMULA: &str = "p cnf 1 1\n1 0\n";
+
+#[test]
+fn mistakes_are_named_before_any_work() {
+    let folder = Folder::with("a.cnf", FORMULA);
+    folder.write("bad.cnf", "p cnf 2 1\n1 two 0\n");
+    let cases = [
+        ("bound bad.cnf --json", "bad.cnf:2: expected a literal or the closing 0, but found `two`"),
+        ("bound absent.cnf", "absent.cnf: No such file"),
+        ("bound .", "directory"),
+        ("bound a.cnf --format gset", "a.cnf:1:"),
+        ("bound a.cnf --proof absent/p.json", "absent/p.json: cannot write"),
+        ("bound a.cnf --proof ./a.cnf", "already reads or writes"),
+        ("bound a.cnf --proof p --solution p", "already reads or writes"),
+        ("bound a.cnf --proof - --json", "standard output"),
+        ("bound a.cnf --time-limit nan", "--time-limit"),
+        ("bound a.cnf --time-limit=-1", "--time-limit"),
+        ("bound a.cnf --memory-limit lots", "--memory-limit"),
+        ("bound a.cnf --threads 0", "--threads"),
+        ("bound a.cnf --method gauss --degree 4", "--degree"),
+        ("bound a.cnf --degree 3", "even"),
+        ("check a.cnf absent.json", "absent.json: No such file"),
+        ("check - -", "standard input"),
+        ("generate sat -n 5 -m 5", "--arity"),
+        ("generate sat --arity 3 -n 1000000000000 -m 5", "between 1 and"),
+    ];
+    cases.into_iter().for_each(|(arguments, cause)| folder.run(arguments).refuses(cause));
+    assert_eq!(folder.read("a.cnf"), FORMULA);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_earlier_file() {
+    let folder = Folder::with("a.cnf", FORMULA);
+    for command in ["bound a.cnf --proof", "generate xor --arity 3 -n 9 -m 9 --output"] {
+        for name in ["out", "out.gz"] {
+            folder.write(name, "earlier");
+            let ran = folder.shell(&format!("ulimit -f 0; squarecert {command} {name}")).exits(2);
+            assert!(ran.stderr.contains(&format!("{name}: cannot write")), "{ran:?}");
+            assert_eq!(folder.read(name), "earlier");
+        }
+    }
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_standard_output_is_an_error() {
+    Folder::with("a.cnf", FORMULA).shell("squarecert bound a.cnf > /dev/full").refuses("No space left");
+}
+
+#[test]
+fn a_closed_pipe_is_an_error_and_not_a_panic() {
+    let folder = Folder::with("a.cnf", FORMULA);
+    for arguments in
+        ["bound a.cnf", "refute a.cnf", "generate xor --arity 3 -n 99 -m 99999", "completions zsh"]
+    {
+        let writer = std::io::pipe().unwrap().1;
+        // A process that another test is just starting may hold the reading end for a moment.
+        while std::io::Write::write(&mut &writer, b" ").is_ok() {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        crate::Ran::from(folder.command(arguments).stdout(writer).output().unwrap())
+            .refuses("standard output: cannot write");
+    }
+}

@@ -1,0 +1,67 @@
+//! Time limits and signals. Each run would go on for an hour, so ending at all is the test.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+
+use crate::{Folder, Ran};
+
+fn hard_instance() -> Folder {
+    let folder = Folder::new();
+    folder.run("generate sat --arity 3 -n 150 -m 6000 --output a.cnf").exits(0);
+    folder
+}
+
+fn start(folder: &Folder, arguments: &str) -> Child {
+    folder
+        .command(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap()
+}
+
+fn signal(child: &Child, name: &str) {
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success()
+    );
+}
+
+fn assert_proved(folder: &Folder, report: &serde_json::Value) {
+    assert_eq!(folder.run("check a.cnf p --json").json()["bound"], report["bound"]);
+    assert!(report["best"].is_null() || report["bound"].as_u64() <= report["best"].as_u64());
+}
+
+#[test]
+fn a_time_limit_gives_the_best_result_so_far() {
+    let folder = hard_instance();
+    assert_proved(&folder, &folder.run("bound a.cnf --time-limit 0.5 --json --proof p").json());
+}
+
+#[test]
+fn a_signal_gives_the_best_result_so_far() {
+    let folder = hard_instance();
+    for name in ["INT", "TERM"] {
+        let mut child = start(&folder, "bound a.cnf --time-limit 3600 --verbose --json --proof p");
+        let mut progress = BufReader::new(child.stderr.take().unwrap());
+        progress.read_line(&mut String::new()).unwrap();
+        signal(&child, name);
+        progress.read_to_end(&mut vec![]).unwrap();
+        assert_proved(&folder, &Ran::from(child.wait_with_output().unwrap()).json());
+    }
+}
+
+#[test]
+fn a_stop_before_the_file_is_read_gives_no_bound() {
+    let folder = Folder::new();
+    for (limit, cause) in [("0.2", "--time-limit"), ("3600", "signal")] {
+        let mut child = start(&folder, &format!("bound - --time-limit {limit}"));
+        let mut input = child.stdin.take().unwrap();
+        if cause == "signal" {
+            // More than a pipe holds, so the command is reading once this returns.
+            input.write_all(&b"c comment\n".repeat(100_000)).unwrap();
+            signal(&child, "TERM");
+        }
+        Ran::from(child.wait_with_output().unwrap()).refuses(cause);
+    }
+}

@@ -1,0 +1,28 @@
+use crate::Folder;
+
+#[test]
+fn a_sweep_finds_the_linear_threshold_of_two_xor() {
+    let folder = Folder::new();
+    let arguments =
+        "sweep xor --arity 2 -n 50,200 -m 2..32n --seeds 2 --fraction 0.3 --output t.csv --plot p.svg --json";
+    let exponent = folder.run(arguments).json()["fit"]["exponent"].as_f64().unwrap();
+    assert!((0.8..1.3).contains(&exponent), "{exponent}");
+    assert_eq!(folder.read("t.csv").lines().count(), 1 + 2 * 5 * 2);
+    assert!(folder.read("p.svg").contains(&format!("n^{exponent:.2}")));
+}
+
+#[test]
+fn a_sweep_resumes_and_never_overwrites_another_file() {
+    let folder = Folder::new();
+    let sweep = |rest: &str| folder.run(&format!("sweep sat --arity 2 -n 30 --output t.csv {rest}"));
+    sweep("-m 100").exits(0);
+    let first = folder.read("t.csv");
+    sweep("-m 100,200").exits(0);
+    let both = folder.read("t.csv");
+    // The first row holds its wall time, so it would differ had it been run again.
+    assert!(both.starts_with(&first) && both.lines().count() == 3);
+    sweep("-m 100 --method textbook").refuses("t.csv:2: the table holds the sweep");
+    assert_eq!(folder.read("t.csv"), both);
+    folder.write("t.csv", "my,data\n");
+    sweep("-m 100").refuses("another --output");
+}

@@ -1,0 +1,48 @@
+//! `squarecert._native`: conversions between Python and the Rust library, and nothing else.
+//!
+//! The public API, its documentation and these functions' types are in `python/squarecert`.
+
+mod errors;
+mod interruptible;
+mod number;
+mod pickle;
+mod problem;
+mod proof;
+mod pseudoexpectation;
+mod solve;
+mod sweep;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::errors::{InputError, ProofError, SquarecertError};
+    #[pymodule_export]
+    use crate::problem::{Problem, read, read_adjacency};
+    #[pymodule_export]
+    use crate::proof::{Proof, check};
+    #[pymodule_export]
+    use crate::pseudoexpectation::pseudo_moments;
+    #[pymodule_export]
+    use crate::solve::{Settings, bound, refute};
+    #[pymodule_export]
+    use crate::sweep::{Experiment, Recipe, Table};
+
+    #[pymodule_export]
+    const MAX_TABLE_ARITY: usize = squarecert::model::TruthTable::MAX_ARITY;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+
+    #[pyfunction]
+    fn main(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| squarecert::cli::run(arguments))
+    }
+}

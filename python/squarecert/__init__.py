@@ -1,0 +1,30 @@
+"""Proved bounds for MaxSAT, Max-Cut, QUBO and any Boolean predicate, and tensor completion."""
+
+from ._native import InputError, Proof, ProofError, SquarecertError, __version__
+from ._problem import Not, Problem, generate
+from ._pseudoexpectation import Pseudoexpectation, pseudoexpectation
+from ._results import Progress, Refutation, Result, Sweep, Verified
+from ._solve import bound, check, refute
+from ._sweep import sweep
+
+__all__ = [
+    "InputError",
+    "Not",
+    "Problem",
+    "Progress",
+    "Proof",
+    "ProofError",
+    "Pseudoexpectation",
+    "Refutation",
+    "Result",
+    "SquarecertError",
+    "Sweep",
+    "Verified",
+    "__version__",
+    "bound",
+    "check",
+    "generate",
+    "pseudoexpectation",
+    "refute",
+    "sweep",
+]

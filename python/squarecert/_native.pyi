@@ -1,0 +1,150 @@
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from os import PathLike
+from typing import Any, TypeAlias, final
+
+from typing_extensions import Self
+
+_Number: TypeAlias = int | float | Decimal
+_Path: TypeAlias = str | PathLike[str]
+_Listener: TypeAlias = Callable[[str, str | None, str | None], object]
+
+__all__ = [
+    "MAX_TABLE_ARITY",
+    "Experiment",
+    "InputError",
+    "Problem",
+    "Proof",
+    "ProofError",
+    "Recipe",
+    "Settings",
+    "SquarecertError",
+    "Table",
+    "__version__",
+    "bound",
+    "check",
+    "main",
+    "pseudo_moments",
+    "read",
+    "read_adjacency",
+    "refute",
+]
+
+__version__: str
+MAX_TABLE_ARITY: int
+
+class SquarecertError(ValueError): ...
+class InputError(SquarecertError): ...
+class ProofError(SquarecertError): ...
+
+@final
+class Problem:
+    def __new__(cls, sense: str, format: str) -> Self: ...
+    @property
+    def sense(self) -> str: ...
+    @property
+    def variables(self) -> int: ...
+    @property
+    def constraints(self) -> int: ...
+    def declare(self, variables: int) -> None: ...
+    def note(self, assumption: str) -> None: ...
+    def add_named(self, name: str, literals: Iterable[int], weight: _Number | None) -> None: ...
+    def add_table(
+        self, rows: Sequence[bool], literals: Iterable[int], weight: _Number | None
+    ) -> None: ...
+    def add_sum(
+        self,
+        coefficients: Sequence[_Number],
+        literals: Iterable[int],
+        relation: str,
+        right: _Number,
+        weight: _Number | None,
+    ) -> None: ...
+    def add_clauses(
+        self, clauses: Iterable[Iterable[int]], weights: Iterable[_Number | None]
+    ) -> None: ...
+    def add_products(self, terms: Iterable[tuple[Iterable[int], _Number]], spin: bool) -> None: ...
+    def add_edges(self, edges: Iterable[tuple[int, int, _Number]]) -> None: ...
+    def value(self, assignment: Sequence[bool]) -> str | None: ...
+    def __getnewargs__(self) -> tuple[str, str]: ...
+    def __getstate__(self) -> bytes: ...
+    def __setstate__(self, state: bytes) -> None: ...
+
+@final
+class Proof:
+    def __new__(cls, data: bytes) -> Self: ...
+    @staticmethod
+    def load(path: _Path) -> Proof: ...
+    def save(self, path: _Path) -> None: ...
+    def to_json(self) -> str: ...
+    def __reduce__(self) -> tuple[Any, ...]: ...
+
+@final
+class Settings:
+    def __new__(
+        cls,
+        method: str | None,
+        degree: int | None,
+        level: int | None,
+        target: _Number | None,
+        exact: bool,
+        memory_limit: int | str | None,
+        seed: int,
+    ) -> Self: ...
+
+@final
+class Recipe:
+    def __new__(
+        cls, predicate: str, arity: int | None, model: str, repeats: bool, planted: float | None
+    ) -> Self: ...
+    def generate(self, variables: int, constraints: int, seed: int) -> Problem: ...
+
+@final
+class Experiment:
+    def __new__(cls, recipe: Recipe, settings: Settings, time_limit: float) -> Self: ...
+    def run(self, cell: tuple[int, int, int], threads: int | None) -> str: ...
+
+@final
+class Table:
+    def __new__(
+        cls,
+        experiment: Experiment,
+        n: str,
+        m: str,
+        seeds: int,
+        output: _Path | None,
+        plot: _Path | None,
+    ) -> Self: ...
+    def pending(self) -> list[tuple[int, int, int]]: ...
+    def record(self, row: str) -> None: ...
+    def save(self) -> None: ...
+    def summarise(self, fraction: float) -> tuple[str, str, str]: ...
+
+def main(arguments: Sequence[str]) -> int: ...
+def read(path: _Path, format: str | None, time_limit: float) -> tuple[Problem, int]: ...
+def read_adjacency(
+    source: str, vertices: int, arcs: Iterable[tuple[int, int, _Number]]
+) -> Problem: ...
+def bound(
+    problem: Problem,
+    settings: Settings,
+    time_limit: float,
+    threads: int | None,
+    listener: _Listener | None,
+) -> tuple[str, Proof]: ...
+def refute(
+    problem: Problem,
+    settings: Settings,
+    time_limit: float,
+    threads: int | None,
+    listener: _Listener | None,
+) -> tuple[str, Proof]: ...
+def check(problem: Problem, proof: Proof, exact: bool, threads: int | None) -> str: ...
+def pseudo_moments(
+    shape: tuple[int, int],
+    terms: Sequence[tuple[Sequence[int], float]],
+    goal: str,
+    tolerance: float,
+    time_limit: float,
+    threads: int | None,
+) -> tuple[bool, bytes]: ...

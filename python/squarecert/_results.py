@@ -1,0 +1,117 @@
+"""What the calls return. Everything here pickles, and shows as a table in a notebook."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal
+
+from ._inputs import Labels
+from ._native import Proof
+from ._problem import to_number
+
+
+@dataclass(frozen=True)
+class Verified:
+    """A bound that the checker verified. Integers are exact; floats err on the safe side."""
+
+    sense: Literal["min", "max"]
+    bound: int | float | None
+    """No assignment is better. `None` when the problem is infeasible."""
+    status: Literal["optimal", "bounded", "infeasible"]
+    assurance: Literal["exact", "randomized"]
+
+    def _repr_html_(self) -> str:
+        shown = (name for name, kind in self.__dataclass_fields__.items() if kind.repr)
+        return table({name: getattr(self, name) for name in shown})
+
+
+@dataclass(frozen=True)
+class Result(Verified):
+    """A proved bound, its proof, and the best assignment found."""
+
+    best: int | float | None
+    """The value of `assignment`, or `None` if no feasible assignment was found."""
+    relaxation: int | float | None
+    """The bound before it was rounded to the objective's grid."""
+    method: str
+    variables: int
+    constraints: int
+    seconds: float
+    stopped: str
+    """Why the run ended."""
+    notes: tuple[str, ...]
+    """What was assumed about the input."""
+    proof: Proof = field(repr=False, compare=False)
+    bits: str | None = field(repr=False)
+    """The assignment as one `0` or `1` per variable."""
+    _labels: Labels = field(repr=False)
+
+    @cached_property
+    def assignment(self) -> dict[Any, int] | None:
+        """The best assignment found, under the input's own labels and values."""
+        return None if self.bits is None else self._labels.decode(self.bits)
+
+    @property
+    def gap(self) -> int | float | None:
+        """How far `best` can be from the optimum."""
+        return None if self.best is None or self.bound is None else abs(self.bound - self.best)
+
+
+@dataclass(frozen=True)
+class Refutation(Result):
+    """A `Result` that also says whether the constraints can all hold."""
+
+    verdict: Literal["unsatisfiable", "satisfiable", "unknown"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of a running call."""
+
+    seconds: float
+    stage: str
+    bound: int | float | None
+    best: int | float | None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The table of a sweep, and the threshold estimated from it."""
+
+    rows: list[dict[str, Any]] = field(repr=False)
+    """One dictionary per instance, with the CSV's columns. `pandas.DataFrame` takes the list."""
+    thresholds: dict[int, float | None]
+    """For each n, the m at which the proved fraction passes the level, if the grid spans it."""
+    exponent: float | None
+    """The fitted exponent of the threshold in n."""
+    svg: str = field(repr=False)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
+def table(rows: Mapping[str, object]) -> str:
+    """An HTML table of names and values."""
+    cells = (f"<tr><th>{k}</th><td>{html.escape(str(v))}</td></tr>" for k, v in rows.items())
+    return f"<table>{''.join(cells)}</table>"
+
+
+def optional_number(text: str | None) -> int | float | None:
+    """A value from the core's exact decimal."""
+    return None if text is None else to_number(text)
+
+
+def safe_number(text: str | None, sense: str) -> int | float | None:
+    """A bound from the core's exact decimal, weakened if the nearest float would claim more."""
+    if text is None:
+        return None
+    number = to_number(text)
+    excess = Decimal(repr(number)).compare(Decimal(text))
+    if excess == (1 if sense == "min" else -1):
+        return math.nextafter(number, -math.inf if sense == "min" else math.inf)
+    return number

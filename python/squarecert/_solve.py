@@ -1,0 +1,155 @@
+"""Bounding, refuting and checking."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from . import _native
+from ._inputs import convert
+from ._native import Proof
+from ._problem import Number
+from ._progress import status_line
+from ._results import Progress, Refutation, Result, Verified, optional_number, safe_number
+
+Reporter = bool | Callable[[Progress], object] | None
+
+
+def bound(
+    problem: Any,
+    *,
+    time_limit: float = 60,
+    target: Number | None = None,
+    method: str | None = None,
+    degree: int | None = None,
+    level: int | None = None,
+    exact: bool = False,
+    format: str | None = None,
+    memory_limit: int | str | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Reporter = None,
+) -> Result:
+    """Find a good assignment and prove a bound on the optimum.
+
+    Args:
+        problem: A path, a `Problem`, a PySAT formula, a NetworkX graph or a matrix (Max-Cut), a
+            dimod model, or a QUBO dictionary.
+        time_limit: Seconds, reading and checking included.
+        target: Stop once the bound is at least this good.
+        method: `"auto"`, `"textbook"`, `"spectral"`, `"sos"` or `"gauss"`.
+        degree: The degree of the proof. Implies `"sos"`.
+        level: The Kikuchi level. Implies `"spectral"`.
+        exact: Use only proofs that are checked without randomness.
+        format: A file's format, or `"mtx"` or `"qubo"` for a matrix.
+        memory_limit: Bytes, or a size such as `"4G"`.
+        threads: By default, one per core.
+        seed: The same seed and threads give the same result when no time limit is hit.
+        progress: Whether to show a status line (by default, on a terminal or in a notebook), or
+            a function to call with each `Progress`.
+
+    Raises:
+        InputError: The problem or an option is malformed.
+    """
+    settings = _native.Settings(method, degree, level, target, exact, memory_limit, seed)
+    return Result(**_run(_native.bound, problem, settings, format, time_limit, threads, progress))
+
+
+def refute(
+    problem: Any,
+    *,
+    time_limit: float = 60,
+    method: str | None = None,
+    degree: int | None = None,
+    level: int | None = None,
+    exact: bool = False,
+    format: str | None = None,
+    memory_limit: int | str | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Reporter = None,
+) -> Refutation:
+    """Decide whether the constraints can all hold, and stop as soon as that is known.
+
+    Those are the hard constraints of a weighted formula, and all constraints of a CNF or of a
+    `Problem` without hard ones. The arguments are those of `bound`; the answer is `verdict`.
+    """
+    settings = _native.Settings(method, degree, level, None, exact, memory_limit, seed)
+    fields = _run(_native.refute, problem, settings, format, time_limit, threads, progress)
+    return Refutation(**fields)
+
+
+def check(
+    problem: Any,
+    proof: Proof | str | os.PathLike[str] | bytes | Mapping[str, Any],
+    *,
+    exact: bool = False,
+    format: str | None = None,
+    threads: int | None = None,
+) -> Verified:
+    """Replay a proof on a problem, and return the bound that it verifies.
+
+    The proof is a `Proof`, a path, or the JSON document as text, bytes or a dictionary.
+
+    Raises:
+        ProofError: The proof does not hold for this problem. The message names the step.
+    """
+    core, _ = convert(problem, format, math.inf)
+    if isinstance(proof, Mapping):
+        proof = json.dumps(proof)
+    if isinstance(proof, str) and proof.lstrip().startswith("{"):
+        proof = proof.encode()
+    if not isinstance(proof, Proof):
+        proof = Proof(proof) if isinstance(proof, bytes) else Proof.load(proof)
+    report = json.loads(_native.check(core, proof, exact, threads), parse_float=str, parse_int=str)
+    verified = safe_number(report["bound"], report["sense"])
+    return Verified(report["sense"], verified, report["status"], report["assurance"])
+
+
+def _run(
+    call: Callable[..., tuple[str, Proof]],
+    problem: Any,
+    settings: _native.Settings,
+    format: str | None,
+    time_limit: float,
+    threads: int | None,
+    progress: Reporter,
+) -> dict[str, Any]:
+    """The fields of a result."""
+    start = time.perf_counter()
+    if not time_limit >= 0:
+        raise _native.InputError(f"time_limit is a number of seconds, not {time_limit}")
+    core, labels = convert(problem, format, time_limit)
+    with status_line(False if callable(progress) else progress) as show:
+
+        def relay(stage: str, proved: str | None, best: str | None) -> None:
+            seconds = time.perf_counter() - start
+            if callable(progress):
+                safe = safe_number(proved, core.sense)
+                progress(Progress(seconds, stage, safe, optional_number(best)))
+            elif show:
+                show(f"{seconds:.1f} s  bound {proved or '-'}  best {best or '-'}  {stage}")
+
+        remaining = time_limit - (time.perf_counter() - start)
+        listener = relay if show or callable(progress) else None
+        text, proof = call(core, settings, remaining, threads, listener)
+    report: dict[str, Any] = json.loads(text, parse_float=str, parse_int=str)
+    for key in ("gap", "format"):
+        del report[key]
+    bits = report.pop("assignment")
+    return report | {
+        "bound": safe_number(report["bound"], core.sense),
+        "relaxation": safe_number(report["relaxation"], core.sense),
+        "best": optional_number(report["best"]),
+        "variables": core.variables,
+        "constraints": core.constraints,
+        "seconds": time.perf_counter() - start,
+        "notes": tuple(report["notes"]),
+        "proof": proof,
+        "bits": bits,
+        "_labels": labels,
+    }

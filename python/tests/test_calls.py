@@ -1,0 +1,125 @@
+"""Results, proofs, progress, interruption, and the package as installed."""
+
+import json
+import os
+import pickle
+import re
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import squarecert
+from squarecert import Not, Problem
+from squarecert._results import safe_number
+
+ROOT = Path(__file__).parents[2]
+
+
+def python(*arguments, cwd=None):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, cwd=cwd)
+
+
+@pytest.fixture(scope="module")
+def endless():
+    """An instance whose gap stays open."""
+    return squarecert.generate("sat", arity=3, n=150, m=6000)
+
+
+def test_problems_and_results_pickle():
+    problem = Problem(["<unused>"], sense="max")
+    problem.add(lambda a, b: a > b, ["a", Not("b")], weight=2.5)
+    problem.add_linear({"a": 1, "b": 2}, "==", 3, weight=2**70)
+    problem.add_term(-1, "a")
+    result = squarecert.bound(problem)
+    problem_again, again = pickle.loads(pickle.dumps((problem, result)))
+    assert again == result and again.assignment["a"] and again.assignment["b"]
+    assert squarecert.check(problem_again, again.proof).bound == result.bound
+    assert "<td>optimal</td>" in again._repr_html_() and "status='optimal'" in repr(again)
+
+
+def test_a_proof_is_accepted_in_every_form_and_by_the_command(tmp_path):
+    problem = squarecert.generate("xor", arity=3, n=30, m=900, seed=2)
+    result = squarecert.bound(problem, method="spectral")
+    result.proof.save(tmp_path / "proof.json.gz")
+    text = result.proof.to_json()
+    for proof in (tmp_path / "proof.json.gz", text, text.encode(), json.loads(text)):
+        assert squarecert.check(problem, proof).bound == result.bound > 0
+    for command in ("generate xor --arity 3 -n 30 -m 900 --seed 2 -o a.cnf", "check a.cnf proof.json.gz"):
+        ran = python("-m", "squarecert", *command.split(), cwd=tmp_path)
+    assert ran.returncode == 0 and f"at least {result.bound} " in ran.stdout
+    with pytest.raises(squarecert.ProofError, match="conclusion"):
+        squarecert.check(problem, json.loads(text) | {"bound": result.best + 1})
+    with pytest.raises(squarecert.ProofError, match="not a squarecert proof"):
+        squarecert.check(problem, b"[]")
+
+
+def test_a_float_bound_never_claims_more_than_was_proved():
+    assert safe_number("0.99999999999999999999", "min") < 1
+    assert safe_number("1.00000000000000000001", "max") > 1
+    assert safe_number("0.1", "min") == safe_number("0.1", "max") == 0.1
+
+
+def test_progress_reports_true_bounds(endless, capsys):
+    seen = []
+    result = squarecert.bound(endless, method="spectral", progress=seen.append)
+    assert seen and all(step.bound is None or step.bound <= result.bound for step in seen)
+    assert capsys.readouterr().err == ""
+    squarecert.bound(endless, method="spectral", progress=True)
+    assert "bound" in capsys.readouterr().err
+
+
+def test_ctrl_c_from_another_thread_stops_a_call(endless):
+    # The timer can only fire if the call has released the GIL.
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        squarecert.bound(endless, time_limit=3600)
+
+
+def test_an_exception_in_the_callback_stops_a_call(endless):
+    with pytest.raises(ZeroDivisionError):
+        squarecert.bound(endless, time_limit=3600, progress=lambda _: 1 / 0)
+
+
+def test_pseudoexpectations():
+    given = {(0, 1, 2): 0.3, (0, 3): 1.0, (4,): -0.5}
+    pseudo = pickle.loads(pickle.dumps(squarecert.pseudoexpectation(5, degree=4, moments=given)))
+    assert pseudo.converged and pseudo.moment(()) == pseudo.moment((2, 2)) == 1
+    assert {monomial: pseudo.moment(monomial) for monomial in given} == pytest.approx(given, abs=1e-3)
+    assert pseudo.moment((3, 2, 1)) == pytest.approx(0.3, abs=0.02)
+    triangle = {(0, 1): -1.0, (1, 2): -1.0, (0, 2): -1.0}
+    for degree, value in [(2, 1.5), (4, 1.0)]:
+        best = squarecert.pseudoexpectation(3, degree=degree, maximize=triangle)
+        assert best.expectation(triangle) == pytest.approx(value, abs=1e-2)
+    with pytest.raises(squarecert.InputError):
+        squarecert.pseudoexpectation(3, moments=triangle)
+
+
+def test_importing_loads_no_optional_package():
+    optional = "{'dask', 'dimod', 'networkx', 'pandas', 'pysat', 'scipy', 'sklearn'}"
+    assert python("-c", f"import sys, squarecert; print({optional} & set(sys.modules))").stdout == "set()\n"
+
+
+def test_the_stubs_match_the_native_module():
+    ran = python("-m", "mypy.stubtest", "squarecert._native", "--mypy-config-file", "pyproject.toml", cwd=ROOT)
+    assert ran.returncode == 0, ran.stdout
+
+
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_the_examples_run(example, tmp_path):
+    ran = python(example, cwd=tmp_path)
+    assert ran.returncode == 0 and ran.stdout, ran.stderr
+
+
+PAGES = [page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")] if "```python\n" in page.read_text()]
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda path: path.name)
+def test_the_documentation_runs(page, tmp_path):
+    """A page's `python` blocks run as one script, in an empty folder. `py` blocks are not run."""
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    ran = python("-c", "\n".join(blocks), cwd=tmp_path)
+    assert ran.returncode == 0, ran.stderr

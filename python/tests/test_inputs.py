@@ -1,0 +1,187 @@
+"""Each kind of input, against brute force in its own library's terms."""
+
+import itertools
+import random
+from decimal import Decimal
+
+import dimod
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+from pysat.formula import CNF, WCNF, CNFPlus
+
+import squarecert
+from squarecert import InputError, Not, Problem
+from squarecert.sampler import SquarecertSampler
+
+
+def assignments(labels, values=(False, True)):
+    labels = list(labels)
+    return (dict(zip(labels, row, strict=True)) for row in itertools.product(values, repeat=len(labels)))
+
+
+def solve(problem, **options):
+    result = squarecert.bound(problem, **options)
+    assert result.status == "optimal" and result.gap == pytest.approx(0, abs=1e-9)
+    assert squarecert.check(problem, result.proof, format=options.get("format")).bound == result.bound
+    return result
+
+
+def random_clauses(count, seed):
+    rng = random.Random(seed)
+    return [[rng.choice((v, -v)) for v in rng.sample(range(1, 9), 3)] for _ in range(count)]
+
+
+def violates(assignment, clause):
+    return not any(assignment[abs(literal)] == (literal > 0) for literal in clause)
+
+
+def test_pysat_cnf():
+    formula = CNF(from_clauses=random_clauses(120, 1))
+
+    def cost(assignment):
+        return sum(violates(assignment, clause) for clause in formula.clauses)
+
+    result = solve(formula)
+    assert result.best == cost(result.assignment) == min(map(cost, assignments(range(1, 9)))) > 0
+    assert squarecert.refute(formula).verdict == "unsatisfiable"
+
+
+def test_pysat_wcnf_with_huge_weights():
+    formula = WCNF()
+    formula.extend(random_clauses(10, 2))
+    formula.extend(random_clauses(80, 3), weights=[2**62 + i for i in range(80)])
+
+    def cost(assignment):
+        if any(violates(assignment, clause) for clause in formula.hard):
+            return float("inf")
+        return sum(w for c, w in zip(formula.soft, formula.wght, strict=True) if violates(assignment, c))
+
+    result = solve(formula)
+    assert result.bound == cost(result.assignment) == min(map(cost, assignments(range(1, 9))))
+    assert squarecert.refute(formula).verdict == "satisfiable"
+
+
+def test_pysat_cardinality_constraints_are_kept():
+    formula = CNFPlus()
+    formula.extend([[1], [2], [3]])
+    formula.append([[1, 2, 3], 2], is_atmost=True)
+    assert solve(formula).bound == 1
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph])
+def test_networkx_labels_weights_and_loops(kind):
+    graph = kind(nx.relabel_nodes(nx.petersen_graph(), lambda node: ("node", node)))
+    graph.add_weighted_edges_from([("a", ("node", 0), -0.5), ("a", "b", 2), ("a", "b", 3), ("b", "b", 7)])
+    graph.add_node("alone")
+
+    def cut(sides):
+        return sum(w for u, v, w in graph.edges(data="weight", default=1) if sides[u] != sides[v])
+
+    result = solve(graph)
+    assert result.sense == "max" and set(result.assignment) == set(graph)
+    assert result.bound == cut(result.assignment) == 12 + (3 if kind is nx.Graph else 5)
+
+
+def test_both_directions_of_an_edge_count_once():
+    graph = nx.petersen_graph()
+    matrix = nx.to_scipy_sparse_array(graph)
+    forms = [graph.to_directed(), matrix, scipy.sparse.csc_matrix(matrix), scipy.sparse.triu(matrix), matrix.toarray() > 0]
+    assert [solve(form).bound for form in forms] == [12] * len(forms)
+    assert 'format="qubo"' in solve(matrix).notes[0]
+    with pytest.raises(InputError, match="0 1 has weight 1, but 1 0 has 2"):
+        squarecert.bound(np.array([[0, 1], [2, 0]]))
+
+
+def test_a_matrix_as_a_qubo():
+    matrix = np.random.default_rng(0).integers(-9, 10, (7, 7))
+    least = min(np.array(x) @ matrix @ x for x in itertools.product((0, 1), repeat=7))
+    assert solve(scipy.sparse.coo_array(matrix), format="qubo").bound == least
+    assert solve({index: matrix[index] for index in np.ndindex(7, 7)}).bound == least
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, object])
+def test_dimod_models_keep_labels_and_offset(vartype, dtype):
+    model = dimod.generators.gnp_random_bqm(["z", 3, ("a", 1), 0, "b", 1], 0.8, vartype, random_state=4)
+    model = dimod.BQM(model, dtype=dtype)
+    model.offset = 100.25
+    result = solve(model)
+    assert result.bound == pytest.approx(dimod.ExactSolver().sample(model).first.energy)
+    assert result.best == pytest.approx(model.energy(result.assignment))
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+def test_dimod_polynomials(vartype):
+    polynomial = dimod.BinaryPolynomial({"abc": 2, "bcd": -3, "ad": 1.5, "c": 1, (): -7}, vartype)
+    least = dimod.ExactPolySolver().sample_poly(polynomial).first.energy
+    samples = SquarecertSampler().sample_poly(polynomial)
+    assert samples.info["bound"] == polynomial.energy(samples.first.sample) == least
+
+
+def test_a_quadratic_model_may_mix_spins_and_bits():
+    spin, other, bit = dimod.Spin("s"), dimod.Spin("t"), dimod.Binary("x")
+    model = 3 * spin * bit - 2 * spin * other + 0.5 * other + bit + 4
+    result = solve(model)
+    assert result.assignment == {"s": -1, "t": -1, "x": 1}
+    assert result.bound == model.energy(result.assignment) == -0.5
+    with pytest.raises(InputError, match="'i' is INTEGER"):
+        squarecert.bound(model + dimod.Integer("i"))
+
+
+def test_the_sampler_follows_dimods_interface():
+    sampler, model = SquarecertSampler(), dimod.generators.ran_r(3, 10, seed=1)
+    dimod.testing.assert_sampler_api(sampler)
+    samples = sampler.sample(model, time_limit=30, seed=1)
+    dimod.testing.assert_sampleset_energies(samples, model)
+    assert squarecert.check(model, samples.info["proof"]).bound == samples.first.energy
+    assert samples.to_serializable()["info"]["status"] == "optimal"
+    assert sampler.sample_qubo({("a", "a"): -1, ("a", "b"): 2}).first.sample == {"a": 1, "b": 0}
+    assert sampler.sample(dimod.BQM({}, {}, 1.5, "SPIN")).info["bound"] == 1.5
+
+
+@pytest.mark.parametrize("sense", ["min", "max"])
+def test_a_problem_of_python_predicates(sense):
+    problem = Problem(sense=sense)
+    problem.add(lambda a, b, c: a and not b or c, ["a", "b", Not("c")], weight=5)
+    problem.add("xor", ["a", "c"], weight=Decimal("0.25"))
+    problem.add("nae", ["a", "b", "d"], weight=None)
+    problem.add_linear({"a": 0.5, Not("b"): 1, "d": 2}, "<=", 2.5)
+    problem.add_term(-3, ["b", "c"])
+    problem.add_term(10)
+
+    def value(x):
+        a, b, c, d = (x[name] for name in "abcd")
+        if a == b == d or 0.5 * a + (not b) + 2 * d > 2.5:
+            return None
+        earned = 5 * (a and not b or not c) + 0.25 * (a != c)
+        return (earned if sense == "max" else 5.25 - earned) - 3 * (b and c) + 10
+
+    assert all(problem.value(x) == value(x) for x in assignments("abcd"))
+    feasible = [v for v in map(value, assignments("abcd")) if v is not None]
+    result = solve(problem)
+    assert result.bound == value(result.assignment) == (max if sense == "max" else min)(feasible)
+
+
+def test_a_file_answers_in_its_own_numbering(tmp_path):
+    (tmp_path / "a.cnf").write_text("p cnf 2 2\n1 0\n-2 0\n")
+    (tmp_path / "a.qubo").write_text("p qubo 0 2 2 0\n0 0 -1\n1 1 1\n")
+    assert solve(tmp_path / "a.cnf").assignment == {1: True, 2: False}
+    assert solve(str(tmp_path / "a.qubo")).assignment == {0: 1, 1: 0}
+
+
+def test_faults_raise_with_the_cause(tmp_path):
+    (tmp_path / "bad.cnf").write_text("p cnf 1 1\n2 0\n")
+    with pytest.raises(InputError, match=r"bad\.cnf:2: the literal `2`"):
+        squarecert.bound(tmp_path / "bad.cnf")
+    with pytest.raises(FileNotFoundError, match="absent"):
+        squarecert.bound(tmp_path / "absent.cnf")
+    with pytest.raises(InputError, match="`NaN` is not a number"):
+        squarecert.bound(nx.Graph([(0, 1, {"weight": float("nan")})]))
+    with pytest.raises(InputError, match="no constraints to refute"):
+        squarecert.refute(nx.path_graph(3))
+    with pytest.raises(InputError, match="not one of the methods"):
+        squarecert.bound(Problem(), method="magic")
+    with pytest.raises(TypeError, match="cannot read a problem from list"):
+        squarecert.bound([[1, 2]])

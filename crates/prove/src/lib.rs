@@ -8,6 +8,8 @@ mod balance;
 mod certify;
 mod enumerate;
 mod expansion;
+mod gauss;
+mod majorant;
 mod mixing;
 mod options;
 mod outcome;

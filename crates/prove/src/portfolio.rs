@@ -4,7 +4,9 @@ use squarecert_proof::{Replay, Step};
 
 use crate::session::Session;
 use crate::spectral::{self, Reach};
-use crate::{Goal, Method, Refusal, Stop, balance, enumerate, expansion, propagate, sdp, textbook};
+use crate::{
+    Goal, Method, Refusal, Stop, balance, enumerate, expansion, gauss, majorant, propagate, sdp, textbook,
+};
 
 /// Seconds of search per literal for a first look, which settles easy problems and gives the provers a goal.
 const GLANCE_PER_LITERAL: f64 = 3e-7;
@@ -29,8 +31,10 @@ fn named(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
             "the degree of a sum of squares is even and positive, but --degree is {degree}"
         )));
     }
-    let base = objective(session).and_then(|replay| expansion::expand(session, replay));
-    if let Some(base) = base {
+    let Some(replay) = objective(session) else { return Ok(()) };
+    if method == Method::Gauss {
+        gauss::prove(session, &replay);
+    } else if let Some(base) = expansion::expand(session, replay) {
         match method {
             Method::Textbook => textbook::prove(session, &base),
             Method::Spectral { level: Some(level) } if level != 1 => {
@@ -51,6 +55,11 @@ fn auto(session: &mut Session<'_>) {
         return;
     };
     glance(session);
+    gauss::prove(session, &replay);
+    majorant::prove(session, &replay, |session, base| match base.polynomial().degree() {
+        ..=2 => drop(sdp::prove(session, base)),
+        _ => spectral::prove(session, base, Reach::Lowest),
+    });
     // A bound is all that is asked for here, so the long search waits until the provers have failed.
     let bound_first = session.options.target.is_some() || session.options.goal == Goal::Refute;
     if let Some(base) = expansion::expand(session, replay.clone()) {

@@ -1,0 +1,85 @@
+//! Gaussian elimination over GF(2): contradictions among parity constraints, or a solution of them.
+
+mod echelon;
+mod packing;
+#[cfg(test)]
+mod tests;
+mod triangular;
+
+use squarecert_model::fourier::Expander;
+use squarecert_model::{Constraint, Predicate};
+use squarecert_proof::{Replay, Step};
+
+use crate::session::Session;
+use crate::{Goal, Method};
+use packing::{Budget, Elimination, Parity, UNLIMITED, pack};
+use triangular::Equation;
+
+const NAME: &str = "Gaussian elimination";
+
+/// Longer constraints other than `Xor` are not examined for being a parity.
+const LONGEST_TABLE: usize = 8;
+/// The share of the time that elimination may take beside other methods, and when it is the one that was named.
+const TIME_SHARES: (f64, f64) = (0.2, 0.6);
+/// Past this many parities per variable, and on graphs, spectral certificates prove more than contradictions do.
+const SPARSE: usize = 20;
+/// Nanoseconds per parity spent on more contradictions where they are the best hope.
+const PACKING_WORK: u64 = 20_000;
+
+/// Offers the bound from contradictions among the parities in `replay`, and a solution of the others.
+pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
+    let parities = if session.done() { vec![] } else { parities(replay) };
+    if parities.is_empty() || !session.begin(NAME) {
+        return;
+    }
+    let (variables, named) = (session.problem.variables(), session.options.method == Method::Gauss);
+    let work = (1e9 * session.time_left() * if named { TIME_SHARES.1 } else { TIME_SHARES.0 }) as u64;
+    let graph = parities.iter().all(|parity| parity.equation.variables.len() <= 2);
+    let further_work = match session.options.goal {
+        Goal::Optimise if named => work,
+        Goal::Optimise if !graph && parities.len() <= SPARSE * variables => {
+            PACKING_WORK * parities.len() as u64
+        }
+        _ => 0,
+    };
+    let budget = Budget { work, further_work, bytes: session.memory as u64, deadline: &session.deadline };
+    let Elimination { contradictions, assignment } = pack(parities, variables, budget);
+    if !contradictions.is_empty()
+        && let Ok(proved) = replay.clone().apply(Step::Parity(contradictions))
+    {
+        session.offer(&proved, NAME);
+    }
+    if let Some(assignment) = assignment {
+        session.offer_assignment(assignment.clone());
+        // With no work to spend, this is one descent.
+        session.search(0.0, Some(&assignment));
+    }
+}
+
+/// The constraints whose violation is `(1 ± monomial) / 2`, however they are written.
+fn parities(replay: &Replay<'_>) -> Vec<Parity> {
+    let mut expander = Expander::default();
+    let parity = |(index, constraint): (usize, Constraint<'_>)| {
+        let never = constraint.literals.len() > 1 && *constraint.predicate == Predicate::Or;
+        if never || (!constraint.hard && replay.weight(index) == 0.0) {
+            return None;
+        }
+        let mut equation = None;
+        expander.expand(
+            constraint,
+            |variable| replay.fixed(variable),
+            LONGEST_TABLE,
+            |monomial, top, bits| {
+                // By Parseval's identity, a coefficient of ±½ leaves room for no other.
+                if !monomial.is_empty() && 2 * top.unsigned_abs() == 1 << bits {
+                    let product_is_negative = (top > 0) != (constraint.weight < 0);
+                    let odd = product_is_negative != (monomial.len() % 2 == 1);
+                    equation = Some(Equation { variables: monomial.to_vec(), odd });
+                }
+            },
+        );
+        let capacity = if constraint.hard { UNLIMITED } else { constraint.weight.unsigned_abs() };
+        Some(Parity { constraint: index, equation: equation?, capacity })
+    };
+    replay.problem().constraints().enumerate().filter_map(parity).collect()
+}

@@ -45,7 +45,9 @@ def sweep(predicate: str, *, client: Client | None = None, **options: Any) -> Sw
                 cluster.submit(experiment, cell, pure=False, priority=-position)
                 for position, cell in enumerate(ordered)
             ]
-            yield from (row for _, row in as_completed(futures, with_results=True, loop=cluster.loop))
+            yield from (
+                row for _, row in as_completed(futures, with_results=True, loop=cluster.loop)
+            )
 
         return _sweep.sweep(predicate, **{"threads": 1, **options}, mapper=mapper)
 

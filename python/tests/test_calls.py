@@ -48,7 +48,10 @@ def test_a_proof_is_accepted_in_every_form_and_by_the_command(tmp_path):
     text = result.proof.to_json()
     for proof in (tmp_path / "proof.json.gz", text, text.encode(), json.loads(text)):
         assert squarecert.check(problem, proof).bound == result.bound > 0
-    for command in ("generate xor --arity 3 -n 30 -m 900 --seed 2 -o a.cnf", "check a.cnf proof.json.gz"):
+    for command in (
+        "generate xor --arity 3 -n 30 -m 900 --seed 2 -o a.cnf",
+        "check a.cnf proof.json.gz",
+    ):
         ran = python("-m", "squarecert", *command.split(), cwd=tmp_path)
     assert ran.returncode == 0 and f"at least {result.bound} " in ran.stdout
     with pytest.raises(squarecert.ProofError, match="conclusion"):
@@ -88,7 +91,9 @@ def test_pseudoexpectations():
     given = {(0, 1, 2): 0.3, (0, 3): 1.0, (4,): -0.5}
     pseudo = pickle.loads(pickle.dumps(squarecert.pseudoexpectation(5, degree=4, moments=given)))
     assert pseudo.converged and pseudo.moment(()) == pseudo.moment((2, 2)) == 1
-    assert {monomial: pseudo.moment(monomial) for monomial in given} == pytest.approx(given, abs=1e-3)
+    assert {monomial: pseudo.moment(monomial) for monomial in given} == pytest.approx(
+        given, abs=1e-3
+    )
     assert pseudo.moment((3, 2, 1)) == pytest.approx(0.3, abs=0.02)
     triangle = {(0, 1): -1.0, (1, 2): -1.0, (0, 2): -1.0}
     for degree, value in [(2, 1.5), (4, 1.0)]:
@@ -100,11 +105,21 @@ def test_pseudoexpectations():
 
 def test_importing_loads_no_optional_package():
     optional = "{'dask', 'dimod', 'networkx', 'pandas', 'pysat', 'scipy', 'sklearn'}"
-    assert python("-c", f"import sys, squarecert; print({optional} & set(sys.modules))").stdout == "set()\n"
+    assert (
+        python("-c", f"import sys, squarecert; print({optional} & set(sys.modules))").stdout
+        == "set()\n"
+    )
 
 
 def test_the_stubs_match_the_native_module():
-    ran = python("-m", "mypy.stubtest", "squarecert._native", "--mypy-config-file", "pyproject.toml", cwd=ROOT)
+    ran = python(
+        "-m",
+        "mypy.stubtest",
+        "squarecert._native",
+        "--mypy-config-file",
+        "pyproject.toml",
+        cwd=ROOT,
+    )
     assert ran.returncode == 0, ran.stdout
 
 
@@ -114,7 +129,11 @@ def test_the_examples_run(example, tmp_path):
     assert ran.returncode == 0 and ran.stdout, ran.stderr
 
 
-PAGES = [page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")] if "```python\n" in page.read_text()]
+PAGES = [
+    page
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    if "```python\n" in page.read_text()
+]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda path: path.name)

@@ -15,6 +15,4 @@ verified = squarecert.check(model, result.proof)
 print(f"a hasty annealer reached {hasty:g}")
 print(f"squarecert reached       {result.best}")
 print(f"nothing is below         {verified.bound} ({verified.assurance} check)")
-print(
-    f"the annealer is between {hasty - result.best:g} and {hasty - verified.bound:g} from optimal"
-)
+print(f"the annealer is between {hasty - result.best:g} and {hasty - verified.bound:g} from optimal")

@@ -33,9 +33,7 @@ class Problem:
     >>> problem.add("or", ["a", "c"], weight=None)
     """
 
-    def __init__(
-        self, variables: Iterable[Hashable] = (), sense: Literal["min", "max"] = "min"
-    ) -> None:
+    def __init__(self, variables: Iterable[Hashable] = (), sense: Literal["min", "max"] = "min") -> None:
         self._core = _native.Problem(sense, "cnf")
         self._numbers: dict[Hashable, int] = {}
         self._literals(variables)

@@ -74,7 +74,5 @@ def pseudoexpectation(
         raise InputError("give either moments or a polynomial to maximize")
     goal = "maximize" if maximize is not None else "nearest" if least_squares else "match"
     terms = list((maximize or moments or {}).items())
-    converged, table = _native.pseudo_moments(
-        (n, degree), terms, goal, tolerance, time_limit, threads
-    )
+    converged, table = _native.pseudo_moments((n, degree), terms, goal, tolerance, time_limit, threads)
     return Pseudoexpectation(n, degree, converged, array("f", table))

@@ -25,7 +25,7 @@ def client_or_local(client: Client | None) -> Iterator[Client]:
         try:
             client = Client.current()
         except ValueError:
-            with Client(threads_per_worker=1, dashboard_address=None) as local:
+            with Client(threads_per_worker=1, dashboard_address="127.0.0.1:0") as local:
                 yield local
             return
     yield client
@@ -45,9 +45,7 @@ def sweep(predicate: str, *, client: Client | None = None, **options: Any) -> Sw
                 cluster.submit(experiment, cell, pure=False, priority=-position)
                 for position, cell in enumerate(ordered)
             ]
-            yield from (
-                row for _, row in as_completed(futures, with_results=True, loop=cluster.loop)
-            )
+            yield from (row for _, row in as_completed(futures, with_results=True, loop=cluster.loop))
 
         return _sweep.sweep(predicate, **{"threads": 1, **options}, mapper=mapper)
 

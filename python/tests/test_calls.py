@@ -68,10 +68,10 @@ def test_a_float_bound_never_claims_more_than_was_proved():
 
 def test_progress_reports_true_bounds(endless, capsys):
     seen = []
-    result = squarecert.bound(endless, method="spectral", progress=seen.append)
+    result = squarecert.bound(endless, time_limit=0.3, progress=seen.append)
     assert seen and all(step.bound is None or step.bound <= result.bound for step in seen)
     assert capsys.readouterr().err == ""
-    squarecert.bound(endless, method="spectral", progress=True)
+    squarecert.bound(endless, time_limit=0.3, progress=True)
     assert "bound" in capsys.readouterr().err
 
 
@@ -91,9 +91,7 @@ def test_pseudoexpectations():
     given = {(0, 1, 2): 0.3, (0, 3): 1.0, (4,): -0.5}
     pseudo = pickle.loads(pickle.dumps(squarecert.pseudoexpectation(5, degree=4, moments=given)))
     assert pseudo.converged and pseudo.moment(()) == pseudo.moment((2, 2)) == 1
-    assert {monomial: pseudo.moment(monomial) for monomial in given} == pytest.approx(
-        given, abs=1e-3
-    )
+    assert {monomial: pseudo.moment(monomial) for monomial in given} == pytest.approx(given, abs=1e-3)
     assert pseudo.moment((3, 2, 1)) == pytest.approx(0.3, abs=0.02)
     triangle = {(0, 1): -1.0, (1, 2): -1.0, (0, 2): -1.0}
     for degree, value in [(2, 1.5), (4, 1.0)]:
@@ -105,10 +103,7 @@ def test_pseudoexpectations():
 
 def test_importing_loads_no_optional_package():
     optional = "{'dask', 'dimod', 'networkx', 'pandas', 'pysat', 'scipy', 'sklearn'}"
-    assert (
-        python("-c", f"import sys, squarecert; print({optional} & set(sys.modules))").stdout
-        == "set()\n"
-    )
+    assert python("-c", f"import sys, squarecert; print({optional} & set(sys.modules))").stdout == "set()\n"
 
 
 def test_the_stubs_match_the_native_module():
@@ -129,11 +124,7 @@ def test_the_examples_run(example, tmp_path):
     assert ran.returncode == 0 and ran.stdout, ran.stderr
 
 
-PAGES = [
-    page
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-    if "```python\n" in page.read_text()
-]
+PAGES = [page for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")] if "```python\n" in page.read_text()]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda path: path.name)

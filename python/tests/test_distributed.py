@@ -12,12 +12,12 @@ from distributed import Client, LocalCluster
 import squarecert
 import squarecert.distributed
 
-GRID = {"arity": 3, "n": [20, 40], "m": "2..16n^1.5", "seeds": 3, "fraction": 0.2, "threads": 1}
+GRID = {"arity": 2, "n": [50, 200], "m": "4..32n", "seeds": 3, "fraction": 0.3, "threads": 1}
 
 
 @pytest.fixture(scope="module")
 def client():
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0")
     with cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
@@ -35,7 +35,7 @@ def test_a_sweep_equals_the_single_process_one(client, local, tmp_path):
     files = {"output": tmp_path / "table.csv", "plot": tmp_path / "plot.svg"}
     spread = squarecert.distributed.sweep("xor", client=client, **GRID, **files)
     assert untimed(spread) == untimed(local) and len(local.rows) == 24
-    assert spread.exponent == local.exponent and 1 < local.exponent < 2
+    assert spread.exponent == local.exponent and 0.8 < local.exponent < 1.3
     assert files["plot"].read_text() == spread.svg
     resumed = squarecert.sweep("xor", **GRID, **files)
     assert resumed.rows == spread.rows

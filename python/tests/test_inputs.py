@@ -18,17 +18,13 @@ from squarecert.sampler import SquarecertSampler
 
 def assignments(labels, values=(False, True)):
     labels = list(labels)
-    return (
-        dict(zip(labels, row, strict=True)) for row in itertools.product(values, repeat=len(labels))
-    )
+    return (dict(zip(labels, row, strict=True)) for row in itertools.product(values, repeat=len(labels)))
 
 
 def solve(problem, **options):
     result = squarecert.bound(problem, **options)
     assert result.status == "optimal" and result.gap == pytest.approx(0, abs=1e-9)
-    assert (
-        squarecert.check(problem, result.proof, format=options.get("format")).bound == result.bound
-    )
+    assert squarecert.check(problem, result.proof, format=options.get("format")).bound == result.bound
     return result
 
 
@@ -60,9 +56,7 @@ def test_pysat_wcnf_with_huge_weights():
     def cost(assignment):
         if any(violates(assignment, clause) for clause in formula.hard):
             return float("inf")
-        return sum(
-            w for c, w in zip(formula.soft, formula.wght, strict=True) if violates(assignment, c)
-        )
+        return sum(w for c, w in zip(formula.soft, formula.wght, strict=True) if violates(assignment, c))
 
     result = solve(formula)
     assert result.bound == cost(result.assignment) == min(map(cost, assignments(range(1, 9))))
@@ -79,9 +73,7 @@ def test_pysat_cardinality_constraints_are_kept():
 @pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph])
 def test_networkx_labels_weights_and_loops(kind):
     graph = kind(nx.relabel_nodes(nx.petersen_graph(), lambda node: ("node", node)))
-    graph.add_weighted_edges_from(
-        [("a", ("node", 0), -0.5), ("a", "b", 2), ("a", "b", 3), ("b", "b", 7)]
-    )
+    graph.add_weighted_edges_from([("a", ("node", 0), -0.5), ("a", "b", 2), ("a", "b", 3), ("b", "b", 7)])
     graph.add_node("alone")
 
     def cut(sides):
@@ -118,9 +110,7 @@ def test_a_matrix_as_a_qubo():
 @pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
 @pytest.mark.parametrize("dtype", [np.float64, np.float32, object])
 def test_dimod_models_keep_labels_and_offset(vartype, dtype):
-    model = dimod.generators.gnp_random_bqm(
-        ["z", 3, ("a", 1), 0, "b", 1], 0.8, vartype, random_state=4
-    )
+    model = dimod.generators.gnp_random_bqm(["z", 3, ("a", 1), 0, "b", 1], 0.8, vartype, random_state=4)
     model = dimod.BQM(model, dtype=dtype)
     model.offset = 100.25
     result = solve(model)

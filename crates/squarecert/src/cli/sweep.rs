@@ -19,7 +19,7 @@ use crate::{Deadline, Error};
 /// the table.
 #[derive(Args)]
 #[command(after_help = "Example:
-  squarecert sweep xor --arity 3 -n 25..200 -m 2..32n^1.5 --seeds 3 --fraction 0.2 \\
+  squarecert sweep xor --arity 3 -n 20..80 -m 1..16n^1.5 --seeds 3 --fraction 0.3 \\
       --output xor.csv --plot xor.svg")]
 pub(super) struct Sweep {
     /// sat, xor, nae, cut, majority, or a truth table such as table:0110

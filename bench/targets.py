@@ -1,4 +1,4 @@
-"""Bounds that squarecert is meant to prove, each within its time and 4 GiB, with a proof that `check` accepts."""
+"""Bounds to prove, each within its time and 4 GiB, with a proof that `check` accepts."""
 
 import sys
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ QUICK_CONSTRAINTS = 50_000
 
 @dataclass(frozen=True)
 class Target:
-    """A data file, or the predicate, arity, n and m of a random instance. A bound of 1 is a refutation."""
+    """A data file, or a random instance's predicate, arity, n and m. A bound of 1 refutes."""
 
     source: str | tuple[str, int, int, int]
     bound: int
@@ -56,7 +56,9 @@ TARGETS = [
 
 def main(options: Options) -> bool:
     """Returns whether every target was met."""
-    table = Table("Targets", "input", "target", "proved", "method", "time", "allowed", "MiB", "check", "met")
+    table = Table(
+        "Targets", "input", "target", "proved", "method", "time", "allowed", "MiB", "check", "met"
+    )
     all_met = True
     for target in (target for target in TARGETS if options.selects(target.name)):
         if isinstance(target.source, str):
@@ -71,7 +73,9 @@ def main(options: Options) -> bool:
             ["bound", path, "--target", target.bound, "--proof", proof, *target.flags], allowed
         )
         result = run.json()
-        check = harness.measure(["squarecert", "check", path, proof, "--json"], 2 * options.cap + 30)
+        check = harness.measure(
+            ["squarecert", "check", path, proof, "--json"], 2 * options.cap + 30
+        )
         verified = check.exit_code == 0
         sign = 1 if result["sense"] == "min" else -1
         met = verified and sign * check.json()["bound"] >= sign * target.bound

@@ -1,7 +1,7 @@
 """Usage: mixing.py LIBRARY GRAPH SWEEPS
 
-The Mixing method, then SciPy's Lanczos for an unproved bound on the maximum cut. LIBRARY is mixing.c,
-compiled. Prints the bound and the seconds that it took once Python had started and the graph was read.
+The Mixing method, then SciPy's Lanczos for an unproved bound on the maximum cut. LIBRARY is
+mixing.c, compiled. Prints the bound and the seconds that it took once the graph had been read.
 """
 
 import ctypes
@@ -15,14 +15,16 @@ from scipy.sparse.linalg import eigsh
 
 RANK = 24
 MOMENTUM = 0.8
-# The share of the bound that an error in the eigenvalue may be: a fifth of the accuracy that is asked for.
+# The eigenvalue's error, as a share of the bound: a fifth of the accuracy that is asked for.
 TOLERANCE = 2e-5
 
 library, path, sweeps = ctypes.CDLL(sys.argv[1]), sys.argv[2], int(sys.argv[3])
 with open(path) as file:
     n = int(file.readline().split()[0])
     tails, heads, weights = np.loadtxt(file, unpack=True)
-edges = sparse.coo_array((weights, (tails.astype(np.int32) - 1, heads.astype(np.int32) - 1)), shape=(n, n))
+edges = sparse.coo_array(
+    (weights, (tails.astype(np.int32) - 1, heads.astype(np.int32) - 1)), shape=(n, n)
+)
 adjacency = (edges + edges.T).tocsr()
 
 start = time.perf_counter()
@@ -34,10 +36,12 @@ arrays = [
     adjacency.indices.astype(np.int32),
     adjacency.data.astype(np.float32),
 ]
-library.mix(n, *(array.ctypes for array in arrays), vectors.ctypes, sweeps, ctypes.c_float(MOMENTUM))
+library.mix(
+    n, *(array.ctypes for array in arrays), vectors.ctypes, sweeps, ctypes.c_float(MOMENTUM)
+)
 
-# With diag(dual) + A ⪰ λ, a cut is at most Σw/2 + (Σdual − nλ)/4. ARPACK's tolerance is relative, so the
-# spectrum is shifted by what each vertex contributes to the bound.
+# With diag(dual) + A ⪰ λ, a cut is at most Σw/2 + (Σdual − nλ)/4. ARPACK's tolerance is relative,
+# so the spectrum is shifted by what each vertex contributes to the bound.
 dual = np.linalg.norm(adjacency @ vectors, axis=1)
 shift = (2 * weights.sum() + dual.sum()) / n
 slack = (adjacency + sparse.diags_array(dual + shift)).tocsr()

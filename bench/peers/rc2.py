@@ -4,6 +4,7 @@ Prints how many clauses PySAT's RC2 has proved to fail when it finishes or the t
 """
 
 import json
+import os
 import sys
 from threading import Timer
 
@@ -11,12 +12,13 @@ from pysat.examples.rc2 import RC2
 from pysat.formula import CNF
 
 with RC2(CNF(from_file=sys.argv[1]).weighted(), adapt=True, exhaust=True, minz=True) as solver:
-    # RC2 may be deep in a call that ignores the interruption, so the timer reports for it.
-    def report() -> None:
-        print(json.dumps({"bound": solver.cost}), flush=True)
 
-    timer = Timer(float(sys.argv[2]), lambda: (report(), solver.interrupt()))
-    timer.start()
+    def report() -> None:
+        """Ends the process, as RC2 may be deep in a call that ignores an interruption."""
+        print(json.dumps({"bound": solver.cost}), flush=True)
+        os._exit(0)
+
+    Timer(float(sys.argv[2]), report).start()
+    # This flag makes the solver release the GIL.
     solver.compute(expect_interrupt=True)
-    timer.cancel()
     report()

@@ -1,7 +1,7 @@
 """Usage: stopwatch.py REPORT CAP COMMAND...
 
-Writes the command's wall time, peak memory in MiB and exit code to REPORT. A child starts with its parent's
-peak memory, so the parent must be this small process (about 9 MiB) rather than a suite that holds arrays.
+Writes the command's wall time, peak memory in MiB and exit code to REPORT. A child starts with
+its parent's peak memory, so the parent is this small process (about 9 MiB) and not the suite.
 """
 
 import os

@@ -21,10 +21,10 @@ const NAME: &str = "Gaussian elimination";
 const LONGEST_TABLE: usize = 8;
 /// The share of the time that elimination may take beside other methods, and when it is the one that was named.
 const TIME_SHARES: (f64, f64) = (0.2, 0.6);
-/// Past this many parities per variable, and on graphs, spectral certificates prove more than contradictions do.
-const SPARSE: usize = 20;
-/// Nanoseconds per parity spent on more contradictions where they are the best hope.
+/// Nanoseconds per parity for more contradictions than the first, beside other methods.
 const PACKING_WORK: u64 = 20_000;
+/// Parities beyond this many per variable earn no more of that: spectral certificates take over there.
+const DENSE: usize = 20;
 
 /// Offers the bound from contradictions among the parities in `replay`, and a solution of the others.
 pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
@@ -37,9 +37,8 @@ pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
     let graph = parities.iter().all(|parity| parity.equation.variables.len() <= 2);
     let further_work = match session.options.goal {
         Goal::Optimise if named => work,
-        Goal::Optimise if !graph && parities.len() <= SPARSE * variables => {
-            PACKING_WORK * parities.len() as u64
-        }
+        Goal::Optimise if !graph => PACKING_WORK * parities.len().min(DENSE * variables) as u64,
+        // One contradiction refutes, and on a graph the odd cycles of the SDP prove more.
         _ => 0,
     };
     let budget = Budget { work, further_work, bytes: session.memory as u64, deadline: &session.deadline };

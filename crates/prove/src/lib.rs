@@ -18,6 +18,7 @@ mod propagate;
 mod sdp;
 mod session;
 mod solve;
+mod sos;
 mod spectral;
 mod textbook;
 

@@ -5,7 +5,8 @@ use squarecert_proof::{Replay, Step};
 use crate::session::Session;
 use crate::spectral::{self, Reach};
 use crate::{
-    Goal, Method, Refusal, Stop, balance, enumerate, expansion, gauss, majorant, propagate, sdp, textbook,
+    Goal, Method, Refusal, Stop, balance, enumerate, expansion, gauss, majorant, propagate, sdp, sos,
+    textbook,
 };
 
 /// Seconds of search per literal for a first look, which settles easy problems and gives the provers a goal.
@@ -43,6 +44,9 @@ fn named(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
             Method::Spectral { level: None } if base.polynomial().degree() > 2 => {
                 spectral::prove(session, &base, Reach::Lowest);
             }
+            Method::Sos { degree } if degree.unwrap_or_else(|| base.polynomial().degree()) > 2 => {
+                sos::prove_at_degree(session, &base, degree)?;
+            }
             _ => drop(sdp::prove(session, &base)),
         }
     }
@@ -73,8 +77,16 @@ fn auto(session: &mut Session<'_>) {
         if !bound_first {
             main_search(session);
         }
-        if base.polynomial().degree() > 2 {
+        // On a cubic objective a sum of squares beats higher spectral levels wherever it fits.
+        let degree = base.polynomial().degree();
+        if degree <= 3 {
+            sos::climb(session, &base);
+        }
+        if degree > 2 {
             spectral::prove(session, &base, Reach::Higher);
+        }
+        if degree > 3 {
+            sos::climb(session, &base);
         }
     }
     if bound_first {

@@ -1,0 +1,137 @@
+//! Sums of squares of degree 4 and above, with a dense Gram matrix.
+//!
+//! A named degree is solved to convergence. `auto` climbs a ladder of bases: each full degree that the time and
+//! memory allow, and partial bases where the next full one is too large.
+
+mod attempt;
+mod cost;
+
+use squarecert_model::Polynomial;
+use squarecert_proof::Replay;
+use squarecert_sos::{Basis, Maximiser, Parity, Size};
+
+use self::attempt::{Ambition, Attempt};
+use crate::Refusal;
+use crate::session::{Session, pending_gain};
+
+/// A basis must have this many times the rows of the last one to be worth starting afresh.
+const LEAST_GROWTH: f64 = 1.3;
+
+/// A basis that takes more than this share of the affordable rows is preceded by a scout.
+const SCOUTED_SHARE: f64 = 0.7;
+
+/// The scout's share of the affordable rows. It takes a tenth of the time, gives an early bound, and shows which
+/// variables are undecided.
+const SCOUT_SHARE: f64 = 0.4;
+
+/// A partial basis needs this many rows per variable, and at most this many terms per row, to beat the spectral bound.
+const LEAST_ROWS_PER_VARIABLE: f64 = 6.0;
+const MOST_TERMS_PER_ROW: f64 = 100.0;
+
+/// On a quadratic objective, a smaller share of degree 4 than this proves less than triangle inequalities do.
+const LEAST_QUADRATIC_SHARE: f64 = 0.5;
+
+/// The most that a larger partial basis is expected to cut from a scout's bound, as a share of its range.
+const MOST_GAIN: f64 = 0.35;
+
+/// A replay's ceiling as a polynomial in consecutive variables.
+struct Objective {
+    polynomial: Polynomial<f64>,
+    /// The problem's variable for each of the polynomial's.
+    variables: Vec<u32>,
+}
+
+impl Objective {
+    fn of(base: &Replay<'_>) -> Self {
+        let mut polynomial = base.polynomial();
+        polynomial.constant += pending_gain(base);
+        let variables = polynomial.support();
+        let place = |variable| variables.partition_point(|&other| other < variable) as u32;
+        Self { polynomial: polynomial.map(place, |coefficient| coefficient), variables }
+    }
+
+    fn parity(&self) -> Parity {
+        Parity::of(&self.polynomial)
+    }
+
+    /// The lowest degree from 4 whose squares reach every term.
+    fn lowest_degree(&self) -> usize {
+        self.polynomial.degree().next_multiple_of(2).max(4)
+    }
+
+    fn full_rows(&self, degree: usize) -> f64 {
+        Size::full(self.variables.len(), degree, self.parity()).rows
+    }
+
+    fn full_basis(&self, degree: usize) -> Basis {
+        Basis::full(self.variables.len(), degree, self.parity())
+    }
+
+    fn suits_partial_basis(&self, rows: f64) -> bool {
+        rows >= LEAST_ROWS_PER_VARIABLE * self.variables.len() as f64
+            && rows * MOST_TERMS_PER_ROW >= self.polynomial.term_count() as f64
+            && (self.polynomial.degree() > 2 || rows >= LEAST_QUADRATIC_SHARE * self.full_rows(4))
+    }
+}
+
+/// Proves the least bound of a degree, by default the lowest, or refuses if that cannot fit in memory.
+pub fn prove_at_degree<'a>(
+    session: &mut Session<'a>,
+    base: &Replay<'a>,
+    degree: Option<usize>,
+) -> Result<(), Refusal> {
+    let objective = Objective::of(base);
+    let degree = degree.unwrap_or(objective.lowest_degree());
+    Size::admit(objective.variables.len(), degree, objective.parity(), session.memory)
+        .map_err(|error| Refusal(error.to_string()))?;
+    let name = format!("degree-{degree} sum of squares");
+    if !objective.variables.is_empty() && session.begin(&name) {
+        let attempt = Attempt { base, objective: &objective, name, ambition: Ambition::Converge };
+        attempt.run(session, objective.full_basis(degree));
+    }
+    Ok(())
+}
+
+/// Tries ever larger bases, while they promise a better bound in the time that is left.
+pub fn climb<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+    if session.done() {
+        return;
+    }
+    let objective = Objective::of(base);
+    let variables = objective.variables.len();
+    let mut degree = objective.lowest_degree();
+    let (mut last, mut last_rows): (Option<Maximiser>, f64) = (None, 0.0);
+    while variables > 0 && degree <= 2 * variables + 2 {
+        let (affordable, full_rows) = (cost::affordable_rows(session), objective.full_rows(degree));
+        let scouting = last_rows == 0.0 && full_rows > SCOUTED_SHARE * affordable;
+        let rows = full_rows.min(if scouting { SCOUT_SHARE * affordable } else { affordable }).floor();
+        let is_full = rows == full_rows;
+        let name = format!("{}degree-{degree} sum of squares", if is_full { "" } else { "partial " });
+        if (!is_full && rows < LEAST_GROWTH * last_rows) || rows < 1.0 {
+            return;
+        }
+        last_rows = rows;
+        if !is_full && !objective.suits_partial_basis(rows) {
+            continue;
+        }
+        if !session.begin(&name) {
+            return;
+        }
+        let lower = last.take();
+        let moment = move |monomial: &[u32]| lower.as_ref().map_or(0.0, |lower| lower.moment(monomial));
+        let basis = match is_full {
+            true => objective.full_basis(degree),
+            false => Basis::partial(&objective.polynomial, variables, rows as usize, &moment),
+        };
+        drop(moment);
+        let attempt = Attempt { base, objective: &objective, name, ambition: Ambition::Improve };
+        let Some((solver, bound)) = attempt.run(session, basis) else { return };
+        // Terms out of the basis's reach raise its floor, and a larger basis may reach them.
+        let hope = objective.polynomial.constant + (1.0 - MOST_GAIN) * (bound - solver.floor());
+        if !is_full && hope >= session.useful_ceiling(base) {
+            return;
+        }
+        last = Some(solver);
+        degree += if is_full { 2 } else { 0 };
+    }
+}

@@ -10,6 +10,7 @@ mod anderson;
 mod basis;
 mod certificate;
 mod classes;
+mod cover;
 mod error;
 mod goal;
 mod maximiser;

@@ -5,11 +5,12 @@
 //! such a term costs its whole magnitude. The other rows go to the monomials that share the most energy with
 //! the objective, among variables that a smaller relaxation left undecided.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use squarecert_model::{Polynomial, TermSum};
 
 use crate::basis::subsets;
+use crate::cover::{cover, parts};
 use crate::{Basis, Parity, Size};
 
 /// How undecided a variable counts as when its pseudo-moment is ±1. Less trusts the smaller relaxation more.
@@ -101,7 +102,7 @@ fn scores(
     let mut total = 0.0;
     for (term, coefficient) in objective.terms().filter(|(term, _)| term.len() <= 2 * size) {
         let energy = coefficient * coefficient * if term.len() == size { OWN_ENERGY } else { 1.0 };
-        for (part, _) in splits(term, size) {
+        for part in parts(term, size) {
             *scores.entry(part).or_default() += energy;
             total += energy;
         }
@@ -114,38 +115,4 @@ fn scores(
         *score = (*score / mean + BACKGROUND_ENERGY * product(&|variable| energies[variable])) * doubt;
     }
     scores
-}
-
-/// At most `room` monomials of `size` variables that split the terms which smaller ones cannot, heaviest first.
-fn cover(
-    objective: &Polynomial<f64>,
-    scores: &HashMap<Vec<u32>, f64>,
-    size: usize,
-    room: usize,
-) -> HashSet<Vec<u32>> {
-    let mut terms: Vec<_> = objective.terms().filter(|(term, _)| term.len().div_ceil(2) == size).collect();
-    let best_score = |term: &[u32]| splits(term, size).map(|(part, _)| scores[&part]).fold(0.0, f64::max);
-    // Floats that are not negative are ordered as their bits are.
-    terms.sort_by_cached_key(|&(term, c)| std::cmp::Reverse((c.abs().to_bits(), best_score(term).to_bits())));
-    let mut chosen = HashSet::new();
-    for (term, _) in terms {
-        let missing = splits(term, size).map(|(part, rest)| {
-            let halves = [part, rest].into_iter().filter(|half| half.len() == size && !chosen.contains(half));
-            halves.collect::<Vec<_>>()
-        });
-        let worth = |halves: &[Vec<u32>]| halves.iter().map(|half| scores[half]).sum::<f64>();
-        let cheapest = missing.min_by(|a, b| a.len().cmp(&b.len()).then(worth(b).total_cmp(&worth(a))));
-        let room = room - chosen.len();
-        chosen.extend(cheapest.filter(|halves| halves.len() <= room).into_iter().flatten());
-    }
-    chosen
-}
-
-/// Each way to take `size` variables from a term, with what is left.
-fn splits(term: &[u32], size: usize) -> impl Iterator<Item = (Vec<u32>, Vec<u32>)> {
-    subsets(term.len(), size).map(|places| {
-        let part: Vec<u32> = places.iter().map(|&place| term[place as usize]).collect();
-        let rest = term.iter().copied().filter(|variable| !part.contains(variable)).collect();
-        (part, rest)
-    })
 }

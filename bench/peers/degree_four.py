@@ -1,7 +1,7 @@
 """The degree-4 relaxation of Max-Cut for general SDP solvers, with the parity reduction that squarecert uses.
 
-    degree_four.py GRAPH scs TOLERANCE    solves it, and prints the value and the seconds inside SCS as JSON
-    degree_four.py GRAPH sdpa FILE        writes it for CSDP; the cut is half the weight minus CSDP's value
+degree_four.py GRAPH scs TOLERANCE    solves it, and prints the value and the seconds inside SCS as JSON
+degree_four.py GRAPH sdpa FILE        writes it for CSDP; the cut is half the weight minus CSDP's value
 """
 
 import itertools

@@ -133,7 +133,9 @@ def refute(
     threads: int | None,
     listener: _Listener | None,
 ) -> tuple[str, Proof]: ...
-def check(problem: Problem, proof: Proof, exact: bool, threads: int | None) -> str: ...
+def check(
+    problem: Problem, proof: Proof, exact: bool, memory_limit: str | None, threads: int | None
+) -> str: ...
 def pseudo_moments(
     shape: tuple[int, int],
     terms: Sequence[tuple[Sequence[int], float]],

@@ -89,6 +89,7 @@ def check(
     *,
     exact: bool = False,
     format: str | None = None,
+    memory_limit: int | str | None = None,
     threads: int | None = None,
 ) -> Verified:
     """Replay a proof on a problem, and return the bound that it verifies.
@@ -105,7 +106,8 @@ def check(
         proof = proof.encode()
     if not isinstance(proof, Proof):
         proof = Proof(proof) if isinstance(proof, bytes) else Proof.load(proof)
-    report = json.loads(_native.check(core, proof, exact, threads), parse_float=str, parse_int=str)
+    memory = None if memory_limit is None else str(memory_limit)
+    report = json.loads(_native.check(core, proof, exact, memory, threads), parse_float=str, parse_int=str)
     verified = safe_number(report["bound"], report["sense"])
     return Verified(report["sense"], verified, report["status"], report["assurance"])
 

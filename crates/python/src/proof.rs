@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
-use squarecert::{CheckReport, Deadline, Limits};
+use squarecert::{CheckReport, Limits, parse_bytes};
 
 use crate::errors::{ProofError, file_error, library_error, to_json};
 use crate::interruptible;
@@ -63,10 +63,13 @@ pub fn check(
     problem: &Bound<Problem>,
     proof: &Proof,
     exact: bool,
+    memory_limit: Option<&str>,
     threads: Option<usize>,
 ) -> PyResult<String> {
     let (py, Problem { inner, notes, .. }) = (problem.py(), problem.try_borrow()?.clone());
-    let limits = Limits { exact, deadline: Deadline::never(), ..Limits::default() };
+    let defaults = Limits::default();
+    let memory = memory_limit.map_or(Ok(defaults.memory), parse_bytes).map_err(library_error)?;
+    let limits = Limits { exact, memory, ..defaults };
     let checked =
         interruptible::run(py, threads, &limits.deadline, || squarecert::check(&inner, &proof.0, &limits))?;
     let verified = checked.map_err(|rejection| ProofError::new_err(rejection.to_string()))?;

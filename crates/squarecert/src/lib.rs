@@ -38,7 +38,7 @@ pub use settings::{METHOD_NAMES, choose_method, parse_bytes};
 pub use squarecert_formats::{self as formats, FileError, Format, Parsed, read_path};
 pub use squarecert_linalg::Deadline;
 pub use squarecert_model::{self as model, Decimal, Literal, Predicate, Problem, Sense, Weight, random};
-pub use squarecert_proof::{Assurance, Limits, Proof, Rejection, UnreadableProof, Verified, check};
+pub use squarecert_proof::{Assurance, Fault, Limits, Proof, Rejection, UnreadableProof, Verified, check};
 pub use squarecert_prove::{
     Goal, Method, Options, Outcome, Progress, Refusal, Solution, Status, Stop, solve,
 };

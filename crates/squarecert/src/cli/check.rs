@@ -7,7 +7,7 @@ use clap::Args;
 use super::arguments::{ProblemFile, Threads};
 use super::session::Session;
 use super::{Exit, exit, output};
-use crate::{CheckReport, Error, Limits, Parsed, check, parse_bytes, read_proof};
+use crate::{CheckReport, Error, Fault, Limits, Parsed, Rejection, check, parse_bytes, read_proof};
 
 /// Replay a proof on a problem, and print the bound that it verifies
 ///
@@ -50,7 +50,7 @@ impl Check {
             Limits { exact: self.exact, memory: self.memory_limit.unwrap_or(defaults.memory), ..defaults };
         let name = self.proof.display();
         let result = session.all_or_nothing(&name, "it was checked", || match read_proof(&self.proof) {
-            Ok(proof) => Ok(check(&problem, &proof, &limits).map_err(|rejection| rejection.to_string())),
+            Ok(proof) => Ok(check(&problem, &proof, &limits).map_err(explain)),
             Err(Error::Proof(unreadable)) => Ok(Err(unreadable.to_string())),
             Err(error) => Err(error),
         })?;
@@ -58,6 +58,11 @@ impl Check {
         if self.json { output::print_json(&report) } else { output::print(summary(&report)) }?;
         Ok(if report.verified { exit::SUCCESS } else { exit::REJECTED })
     }
+}
+
+fn explain(rejection: Rejection) -> String {
+    let hint = if matches!(rejection.fault, Fault::Memory(_)) { "; raise --memory-limit" } else { "" };
+    format!("{rejection}{hint}")
 }
 
 fn summary(report: &CheckReport) -> String {

@@ -1,7 +1,7 @@
 //! The clock and the signals of one command.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -92,6 +92,10 @@ fn watch(signalled: &AtomicBool, deadline: &Deadline, abandon_with: &Mutex<Optio
         if let Some(message) = message.as_ref().filter(|_| deadline.expired()) {
             let cause =
                 if deadline.cancelled() { "by a signal" } else { "by the time limit; raise --time-limit" };
+            if io::stderr().is_terminal() {
+                // The spinner has left its line open.
+                output::remark("");
+            }
             output::error(format_args!("{message}, {cause}"));
             std::process::exit(exit::ERROR.into());
         }

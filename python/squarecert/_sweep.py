@@ -82,6 +82,8 @@ def sweep(
 
     The other arguments are those of `generate` and `bound`.
     """
+    if not 0 <= fraction < 1:
+        raise _native.InputError("fraction is at least 0 and below 1")
     experiment = Experiment(
         predicate, arity, model, repeats, planted, method, degree, level, exact, time_limit, threads
     )

@@ -87,6 +87,6 @@ fn run(
         interruptible::run_with_progress(py, threads, &deadline, work, listen)?.map_err(library_error)?;
     // Python measures the time, with its own conversions.
     let report = Report::new(&problem.inner, problem.format, &problem.notes, &outcome, 0.0);
-    let report = verdict.iter().fold(report, Report::with_verdict);
+    let report = Report { verdict: verdict.map(Verdict::name), ..report };
     Ok((to_json(&report)?, Proof(outcome.verified.proof().clone())))
 }

@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
-use crate::{Deadline, Error, Format, Goal, Options, Outcome, Problem, Progress, solve};
+use crate::{Deadline, Error, Format, Goal, Options, Outcome, Problem, Progress, Solution, Stop, solve};
 
 /// The answer of [`refute`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// They cannot, by the outcome's proof.
     Unsatisfiable,
-    /// They hold at this assignment.
-    Satisfiable(Vec<bool>),
+    /// They hold at the outcome's best assignment.
+    Satisfiable,
     /// Neither was shown.
     Unknown,
 }
 
 impl Verdict {
     /// `"unsatisfiable"`, `"satisfiable"` or `"unknown"`.
-    pub fn name(&self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Unsatisfiable => "unsatisfiable",
-            Self::Satisfiable(_) => "satisfiable",
+            Self::Satisfiable => "satisfiable",
             Self::Unknown => "unknown",
         }
     }
@@ -43,11 +43,11 @@ pub fn refute(
     if !any_hard && format != Format::Cnf {
         // Nothing is asked, so the trivial bound and any assignment are the whole answer.
         let outcome = solve(problem.clone(), &Options::default(), &deadline.within(0.0), progress)?;
-        let found = outcome.best.as_ref().map(|best| best.assignment.clone());
-        return Ok((
-            Verdict::Satisfiable(found.unwrap_or_else(|| vec![false; problem.variables()])),
-            outcome,
-        ));
+        let best = outcome.best.clone().or_else(|| {
+            let assignment = vec![false; problem.variables()];
+            problem.cost(&assignment).map(|cost| Solution { assignment, cost, value: problem.value(cost) })
+        });
+        return Ok((Verdict::Satisfiable, Outcome { best, stop: Stop::Solved, ..outcome }));
     }
     let outcome =
         solve(problem.clone(), &Options { goal: Goal::Refute, ..options.clone() }, deadline, progress)?;
@@ -57,7 +57,7 @@ pub fn refute(
     let verdict = match (outcome.verified.least_cost(), &outcome.best) {
         (None, _) => Verdict::Unsatisfiable,
         (Some(least), _) if !any_hard && least > problem.offset() => Verdict::Unsatisfiable,
-        (_, Some(best)) if satisfies(&best.assignment) => Verdict::Satisfiable(best.assignment.clone()),
+        (_, Some(best)) if satisfies(&best.assignment) => Verdict::Satisfiable,
         _ => Verdict::Unknown,
     };
     Ok((verdict, outcome))

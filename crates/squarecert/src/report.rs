@@ -4,7 +4,7 @@ use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::{Decimal, Format, Outcome, Problem, Stop, Verdict, Verified};
+use crate::{Decimal, Format, Outcome, Problem, Stop, Verified};
 
 /// The result of `bound` or `refute`. Every value is in the file's own objective.
 #[derive(Clone, Debug, Serialize)]
@@ -77,14 +77,6 @@ impl Report {
             notes: notes.to_vec(),
             assignment: best.map(|best| bits(&best.assignment)),
         }
-    }
-
-    /// Adds the answer of `refute`.
-    pub fn with_verdict(mut self, verdict: &Verdict) -> Self {
-        if let Verdict::Satisfiable(assignment) = verdict {
-            self.assignment = Some(bits(assignment));
-        }
-        Self { verdict: Some(verdict.name()), ..self }
     }
 }
 

@@ -33,13 +33,13 @@ impl Refute {
         let (verdict, outcome) =
             refute(job.problem.clone(), job.format, &job.options, &job.session.deadline, progress)
                 .map_err(|error: Error| FileError::new(self.solving.file.path.display(), error))?;
-        let report = job.report(&outcome).with_verdict(&verdict);
-        let (comments, code) = match &verdict {
+        let report = Report { verdict: Some(verdict.name()), ..job.report(&outcome) };
+        let (comments, code) = match verdict {
             Verdict::Unsatisfiable => (vec![must_fail(&report)], exit::UNSATISFIABLE),
-            Verdict::Satisfiable(_) => (vec![], exit::SATISFIABLE),
+            Verdict::Satisfiable => (vec![], exit::SATISFIABLE),
             Verdict::Unknown => (advice(&job, &outcome, &report), exit::SUCCESS),
         };
-        self.solving.finish(&outcome, &report, Answer { verdict: &verdict, report: &report, comments })?;
+        self.solving.finish(&outcome, &report, Answer { verdict, report: &report, comments })?;
         Ok(code)
     }
 }
@@ -87,7 +87,7 @@ fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
 
 /// The output of a SAT solver.
 struct Answer<'a> {
-    verdict: &'a Verdict,
+    verdict: Verdict,
     report: &'a Report,
     comments: Vec<String>,
 }
@@ -98,11 +98,13 @@ impl Display for Answer<'_> {
         writeln!(out, "c {variables} variables, {constraints} constraints, {seconds:.3} s")?;
         notes.iter().chain(&self.comments).try_for_each(|comment| writeln!(out, "c {comment}"))?;
         writeln!(out, "s {}", self.verdict.name().to_uppercase())?;
-        let Verdict::Satisfiable(assignment) = self.verdict else { return Ok(()) };
+        let (Verdict::Satisfiable, Some(bits)) = (self.verdict, &self.report.assignment) else {
+            return Ok(());
+        };
         write!(out, "v")?;
-        for (variable, &value) in assignment.iter().enumerate() {
+        for (variable, bit) in bits.bytes().enumerate() {
             let separator = if variable > 0 && variable % LITERALS_PER_LINE == 0 { "\nv " } else { " " };
-            write!(out, "{separator}{}", Literal::new(variable as u32, value).to_dimacs())?;
+            write!(out, "{separator}{}", Literal::new(variable as u32, bit == b'1').to_dimacs())?;
         }
         writeln!(out, " 0")
     }

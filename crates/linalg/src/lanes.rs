@@ -13,6 +13,9 @@ use crate::Entry;
 /// Jobs below this many multiply-adds stay on one thread, where waking another would cost more than it saves.
 pub const PARALLEL_WORK: usize = 1 << 17;
 
+/// Scattered reads from more memory than this miss the cache, and are worth a [`prefetch`].
+pub const CACHE_BYTES: usize = 16 << 20;
+
 /// Pieces per parallel job: enough to balance uneven rows, and fixed so that sums do not depend on threads.
 const PIECES: usize = 64;
 
@@ -47,6 +50,17 @@ pub fn map_pieces<T: Send, R: Send>(
     }
     let length = rows.len().div_ceil(PIECES).max(1);
     rows.par_chunks_mut(length).enumerate().map(|(index, piece)| run(index * length, piece)).collect()
+}
+
+/// Asks for a row to be brought into the cache, so that many misses overlap. It changes no result.
+#[inline(always)]
+pub fn prefetch<T>(rows: &[T], row: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(rows.as_ptr().wrapping_add(row).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (rows, row);
 }
 
 /// `sum += factor · row`.

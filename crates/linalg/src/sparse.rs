@@ -69,6 +69,12 @@ impl<T: Copy + Default> SparseMatrix<T> {
         &self.entries[self.starts[row]..self.starts[row + 1]]
     }
 
+    /// Where a row begins among all [`entries`](Self::entries).
+    #[inline(always)]
+    pub fn start(&self, row: usize) -> usize {
+        self.starts[row]
+    }
+
     /// The entries of all rows, in order.
     pub fn entries(&self) -> &[Entry<T>] {
         &self.entries

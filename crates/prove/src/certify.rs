@@ -123,9 +123,15 @@ impl<'d, 'a> Weighted<'d, 'a> {
         }
     }
 
-    /// The checked step at `lambda` or, if the estimate was too low, a little above. An exact test needs no margin, so it
-    /// may do better.
-    pub fn certify(&self, session: &Session<'a>, spectrum: Spectrum, lambda: f64) -> Option<Replay<'a>> {
+    /// The checked step at `lambda` or, with `retry`, a little above if the estimate was too low. An exact test needs no
+    /// margin, so it may do better.
+    pub fn certify(
+        &self,
+        session: &Session<'a>,
+        spectrum: Spectrum,
+        lambda: f64,
+        retry: bool,
+    ) -> Option<Replay<'a>> {
         let width = spectrum.top - spectrum.bottom;
         let mut margin = (lambda - spectrum.top).max(1e-7 * width);
         let interval =
@@ -136,18 +142,21 @@ impl<'d, 'a> Weighted<'d, 'a> {
             session,
             if products < 5e4 { products * self.product_seconds() } else { f64::INFINITY },
         );
+        let (planned, mut attempts) = (margin, 0);
         if exact.is_some() {
             margin = margin.min(2.0 * spectrum.error + 1e-7 * width);
         } else if session.options.exact {
             return None;
         }
-        for _ in 0..ATTEMPTS {
+        while attempts < ATTEMPTS && (retry || margin <= planned) {
+            attempts += 1;
             let (lo, hi) = interval(margin);
             let test = exact.unwrap_or(Test::Chebyshev { lo, hi });
             match self.draft.certify(self.weights.clone(), spectrum.top + margin, test) {
                 Ok(replay) => return Some(replay),
                 Err(rejection) if matches!(rejection.fault, Fault::Invalid(_)) => {
-                    margin = (RETRY_GROWTH * margin).max(lambda - spectrum.top).max(1e-5 * width);
+                    margin =
+                        if margin < planned { planned } else { (RETRY_GROWTH * margin).max(1e-5 * width) };
                 }
                 Err(_) => break,
             }

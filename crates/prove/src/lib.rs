@@ -6,6 +6,7 @@
 
 mod balance;
 mod certify;
+mod cuts;
 mod enumerate;
 mod expansion;
 mod gauss;
@@ -13,6 +14,7 @@ mod majorant;
 mod mixing;
 mod options;
 mod outcome;
+mod penalty;
 mod portfolio;
 mod propagate;
 mod sdp;

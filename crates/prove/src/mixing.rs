@@ -30,6 +30,8 @@ macro_rules! with_rank {
     };
 }
 
+pub(crate) use with_rank;
+
 /// One unit vector per row of a matrix.
 #[derive(Clone)]
 pub struct Vectors {
@@ -53,13 +55,12 @@ impl Vectors {
         Self { rank, storage }
     }
 
-    /// Twice the rank, with a little noise in the new directions so that the ascent can use them.
-    pub fn widened(&self, rng: &mut impl Rng) -> Self {
-        let noise = 0.3 / (self.rank as f32).sqrt();
-        Self::from_fn(self.len(), 2 * self.rank, |row, vector| {
-            let (old, new) = vector.split_at_mut(self.rank);
-            old.copy_from_slice(self.row(row));
-            new.fill_with(|| noise * (rng.random::<f32>() - 0.5));
+    /// A copy of this rank or a higher one, with noise of about this length so that an ascent can use every direction.
+    pub fn shaken(&self, rank: usize, noise: f32, rng: &mut impl Rng) -> Self {
+        let width = noise * (12.0 / rank as f32).sqrt();
+        Self::from_fn(self.len(), rank, |row, vector| {
+            vector[..self.rank].copy_from_slice(self.row(row));
+            vector.iter_mut().for_each(|x| *x += width * (rng.random::<f32>() - 0.5));
         })
     }
 
@@ -73,6 +74,29 @@ impl Vectors {
 
     pub fn row(&self, row: usize) -> &[f32] {
         &self.storage.as_flattened()[row * self.rank..][..self.rank]
+    }
+
+    /// All rows, one after another.
+    pub fn flat(&self) -> &[f32] {
+        self.storage.as_flattened()
+    }
+
+    /// Becomes `start + length · direction`, with each vector normalised.
+    pub fn step_from(&mut self, start: &Self, length: f32, direction: &[f32]) {
+        with_rank!(self.rank, W => {
+            let (start, direction) = (start.flat().as_chunks::<W>().0, direction.as_chunks::<W>().0);
+            map_pieces(self.storage.as_flattened_mut().as_chunks_mut().0, 8 * start.len(), #[inline(always)] |first, piece| {
+                for ((slot, &(mut vector)), direction) in piece.iter_mut().zip(&start[first..]).zip(&direction[first..]) {
+                    add_scaled(&mut vector, length, direction);
+                    *slot = scaled(dot(&vector, &vector).sqrt().recip(), &vector);
+                }
+            });
+        });
+    }
+
+    pub fn inner(&self, a: usize, b: usize) -> f64 {
+        let tiles = |row: usize| self.row(row).as_chunks::<MIN_RANK>().0;
+        tiles(a).iter().zip(tiles(b)).map(|(x, y)| dot(x, y)).sum::<f32>().into()
     }
 
     /// Each vector's inner product with one random direction.
@@ -185,7 +209,10 @@ impl<'m> Mixer<'m> {
         if norm < 1e-18 {
             return old;
         }
-        *unrest += f64::from(norm - along);
+        // The same as `norm − along` near the maximum, where that difference is lost to rounding.
+        let mut across = pull;
+        add_scaled(&mut across, -norm, &old);
+        *unrest += f64::from(dot(&across, &across) / (2.0 * norm));
         let scale = (norm / (norm + 2.0 * momentum * (1.0 + momentum) * (norm - along))).sqrt();
         let mut new = scaled((1.0 + momentum) * scale / norm, &pull);
         add_scaled(&mut new, -momentum * scale, &old);

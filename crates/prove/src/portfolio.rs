@@ -2,11 +2,12 @@
 
 use squarecert_proof::{Replay, Step};
 
+use crate::cuts::Family;
 use crate::session::Session;
 use crate::spectral::{self, Reach};
 use crate::{
-    Goal, Method, Refusal, Stop, balance, enumerate, expansion, gauss, majorant, propagate, sdp, sos,
-    textbook,
+    Goal, Method, Refusal, Stop, balance, cuts, enumerate, expansion, gauss, majorant, penalty, propagate,
+    sdp, sos, textbook,
 };
 
 /// Seconds of search per literal for a first look, which settles easy problems and gives the provers a goal.
@@ -14,6 +15,9 @@ const GLANCE_PER_LITERAL: f64 = 3e-7;
 /// Seconds of search per variable for the main search, and the most that it takes.
 const SEARCH_PER_VARIABLE: f64 = 1e-2;
 const LONGEST_SEARCH: f64 = 12.0;
+/// Up to this many variables degree 4 may follow the cutting planes, which then get only a share of the time.
+const SOS_VARIABLES: usize = 100;
+const CUTS_SHARE: f64 = 0.25;
 
 pub fn run(session: &mut Session<'_>) -> Result<Stop, Refusal> {
     session.offer_assignment(vec![false; session.problem.variables()]);
@@ -35,19 +39,26 @@ fn named(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
     let Some(replay) = objective(session) else { return Ok(()) };
     if method == Method::Gauss {
         gauss::prove(session, &replay);
-    } else if let Some(base) = expansion::expand(session, replay) {
+    } else if let Some(base) = expand_with_penalties(session, &replay) {
+        let degree = base.polynomial().degree();
         match method {
             Method::Textbook => textbook::prove(session, &base),
             Method::Spectral { level: Some(level) } if level != 1 => {
                 spectral::prove_at_level(session, &base, level)?
             }
-            Method::Spectral { level: None } if base.polynomial().degree() > 2 => {
-                spectral::prove(session, &base, Reach::Lowest);
+            Method::Spectral { level: None } if degree > 2 => spectral::prove(session, &base, Reach::Lowest),
+            Method::Sos { degree: wanted } if wanted.unwrap_or(degree) > 2 => {
+                sos::prove_at_degree(session, &base, wanted)?
             }
-            Method::Sos { degree } if degree.unwrap_or_else(|| base.polynomial().degree()) > 2 => {
-                sos::prove_at_degree(session, &base, degree)?;
+            _ if session.has_hard => {
+                if let Some(base) = expansion::expand(session, replay) {
+                    sdp::prove(session, &base);
+                    cuts::prove(session, &base, Family::Hard, session.time_left());
+                }
             }
-            _ => drop(sdp::prove(session, &base)),
+            // Its own rounding is all the search that is needed.
+            _ if sdp::prove(session, &base) => return Ok(()),
+            _ => {}
         }
     }
     glance(session);
@@ -60,48 +71,84 @@ fn auto(session: &mut Session<'_>) {
     };
     glance(session);
     gauss::prove(session, &replay);
-    majorant::prove(session, &replay, |session, base| match base.polynomial().degree() {
-        ..=2 => drop(sdp::prove(session, base)),
-        _ => spectral::prove(session, base, Reach::Lowest),
-    });
-    // A bound is all that is asked for here, so the long search waits until the provers have failed.
+    majorant::prove(session, &replay, cheapest_relaxation);
+    // When a bound is all that is asked for, the long search waits until the provers have failed.
     let bound_first = session.options.target.is_some() || session.options.goal == Goal::Refute;
     if let Some(base) = expansion::expand(session, replay.clone()) {
         let base = enumerate::solve_small_components(session, base);
-        if base.polynomial().degree() <= 2 {
-            sdp::prove(session, &base);
-        } else {
+        if base.polynomial().degree() > 2 {
             balance::refute(session, &replay);
-            spectral::prove(session, &base, Reach::Lowest);
         }
+        cheapest_relaxation(session, &base);
         if !bound_first {
             main_search(session);
         }
-        // On a cubic objective a sum of squares beats higher spectral levels wherever it fits.
-        let degree = base.polynomial().degree();
-        if degree <= 3 {
-            sos::climb(session, &base);
+        if session.has_hard && session.best_cost().is_none() && !session.deciding_feasibility() {
+            let hard_alone = feasibility(session).and_then(|replay| expansion::expand(session, replay));
+            hard_alone.iter().for_each(|base| cheapest_relaxation(session, base));
         }
-        if degree > 2 {
-            spectral::prove(session, &base, Reach::Higher);
-        }
-        if degree > 3 {
-            sos::climb(session, &base);
-        }
+        strong_relaxations(session, base);
     }
     if bound_first {
         main_search(session);
     }
 }
 
+fn cheapest_relaxation<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+    if base.polynomial().degree() <= 2 {
+        sdp::prove(session, base);
+    } else {
+        spectral::prove(session, base, Reach::Lowest);
+    }
+}
+
+fn strong_relaxations<'a>(session: &mut Session<'a>, mut base: Replay<'a>) {
+    if session.done() {
+        return;
+    }
+    let polynomial = base.polynomial();
+    if polynomial.degree() <= 2 || session.has_hard {
+        let alone = polynomial.support().len() > SOS_VARIABLES;
+        cuts::prove(session, &base, Family::All, session.time_left() * if alone { 1.0 } else { CUTS_SHARE });
+    }
+    if session.has_hard && !session.deciding_feasibility() {
+        let Some(penalised) = penalty::penalised(session, &base) else { return };
+        base = penalised;
+        cheapest_relaxation(session, &base);
+    }
+    // On a cubic objective a sum of squares beats higher spectral levels wherever it fits.
+    let degree = base.polynomial().degree();
+    if degree <= 3 {
+        sos::climb(session, &base);
+    }
+    if degree > 2 {
+        spectral::prove(session, &base, Reach::Higher);
+    }
+    if degree > 3 {
+        sos::climb(session, &base);
+    }
+}
+
+fn expand_with_penalties<'a>(session: &mut Session<'a>, replay: &Replay<'a>) -> Option<Replay<'a>> {
+    if session.has_hard && !session.deciding_feasibility() {
+        penalty::penalised(session, replay)
+    } else {
+        expansion::expand(session, replay.clone())
+    }
+}
+
 /// The checker at the point where it bounds what the goal asks about.
 fn objective<'a>(session: &Session<'a>) -> Option<Replay<'a>> {
-    let start = session.start.clone();
-    if !session.deciding_feasibility() {
-        return Some(start);
-    }
+    if session.deciding_feasibility() { feasibility(session) } else { Some(session.start.clone()) }
+}
+
+/// The checker with the hard constraints as its objective, each of weight 1.
+fn feasibility<'a>(session: &Session<'a>) -> Option<Replay<'a>> {
     let weights = session.problem.constraints().map(|constraint| f64::from(constraint.hard)).collect();
-    start.apply(Step::Feasibility).and_then(|replay| replay.apply(Step::Penalty(weights))).ok()
+    [Step::Feasibility, Step::Penalty(weights)]
+        .into_iter()
+        .try_fold(session.start.clone(), Replay::apply)
+        .ok()
 }
 
 fn glance(session: &mut Session<'_>) {

@@ -10,11 +10,14 @@ use crate::session::{Session, pending_gain};
 /// The bound ends within this of the relaxation's value, relatively. Each halving costs about 40% more time.
 const TOLERANCE: f64 = 9e-5;
 /// Matrices with at most this many entries take milliseconds at any tolerance, so they get a finer one.
-const SMALL: (usize, f64) = (4_000, 5e-6);
+const SMALL: (f64, f64) = (4e3, 5e-6);
 /// With this many entries a coarse bound is checked first, so that an early stop has something to show.
-const LARGE: (usize, f64) = (3_000_000, 2e-2);
+const LARGE: (f64, f64) = (3e6, 2e-2);
 /// Rounding tries as many hyperplanes as fit in this many passes over matrix entries, up to a limit.
 const ROUNDING_WORK: (usize, usize) = (200_000, 32);
+
+/// Seconds of search that polish a rounded solution, per matrix entry.
+const POLISH_PER_ENTRY: f64 = 4e-8;
 
 pub const NAME: &str = "degree-2 SDP";
 
@@ -49,17 +52,19 @@ impl<'a> Quadratic<'a> {
         let (mixer, unit) = (Mixer::new(matrix), self.draft.layout().unit);
         let ascent = session.deadline.within(0.45 * session.deadline.remaining());
         let offset = session.problem.offset() as f64;
-        let (mut sweeps, mut calm, mut last_excess) = (0, 0.02, f64::INFINITY);
+        let (mut sweeps, mut calm, mut last_excess) = (0, 0.01, f64::INFINITY);
         loop {
             let mut trace = vectors.dual(matrix).0.iter().sum::<f64>();
             // The tolerance is relative to the objective's value, within reason.
             let allowed = |trace: f64| {
                 tolerance * ((offset - self.rest) / unit - trace).abs().clamp(0.3 * trace, 8.0 * trace)
             };
-            let patience = 2 * sweeps + 1_000;
-            while sweeps < patience && !ascent.expired() {
+            // A slow mode hides from the test of calm, and takes about this many sweeps to settle. Sweeps are also far
+            // cheaper than a failed check.
+            let least = (2 * sweeps).max((trace / allowed(trace)).sqrt() as usize);
+            while sweeps < least + 1_000 && !ascent.expired() {
                 sweeps += 1;
-                if mixer.sweep(vectors, momentum(sweeps)) <= calm * allowed(trace) {
+                if mixer.sweep(vectors, momentum(sweeps)) <= calm * allowed(trace) && sweeps >= least {
                     break;
                 }
             }
@@ -81,18 +86,23 @@ impl<'a> Quadratic<'a> {
             let hint = vectors.project(&mut session.rng);
             let spectrum = weighted.spectrum(session, &hint, |spectrum| {
                 too_high(spectrum)
-                    || (spectrum.error < 0.15 * room && spectrum.steps as f64 > 1.0 / room.sqrt())
+                    || (spectrum.error < 0.15 * room && spectrum.steps as f64 > 0.5 / room.sqrt())
             })?;
-            if !too_high(&spectrum) {
+            let claim = lambda.max(spectrum.top + 0.4 * room);
+            let proved = (!too_high(&spectrum))
+                .then(|| weighted.certify(session, spectrum, claim, last_round))
+                .flatten();
+            if proved.is_some() || last_round {
                 session.note_ceiling(self.mean, self.rest + weighted.value(spectrum.top));
-                return weighted.certify(session, spectrum, lambda.max(spectrum.top + 0.4 * room));
+                return proved;
             }
             // An eigenvalue that stays put while the ascent settles is a direction that the rank lacks.
-            let excess = spectrum.top + spectrum.error - 1.0;
+            let excess = (spectrum.top + spectrum.error - 1.0).max(room);
             let fits = (8 * vectors.len() * vectors.rank()) as f64 <= 0.3 * session.memory;
             let stuck = excess > 0.7 * last_excess;
             if stuck && fits && vectors.rank() < MAX_RANK && vectors.rank().pow(2) < 2 * vectors.len() {
-                (*vectors, last_excess) = (vectors.widened(&mut session.rng), f64::INFINITY);
+                (*vectors, last_excess) =
+                    (vectors.shaken(2 * vectors.rank(), 0.1, &mut session.rng), f64::INFINITY);
             } else if calm < 1e-6 {
                 ascent.cancel();
             } else {
@@ -101,8 +111,20 @@ impl<'a> Quadratic<'a> {
         }
     }
 
-    /// The best of a few random hyperplanes, as an assignment.
-    pub fn round(&self, session: &mut Session<'a>, vectors: &Vectors) -> Option<Vec<bool>> {
+    /// The relative distance from the relaxation's value that a finished bound should be within.
+    pub fn tolerance(&self) -> f64 {
+        if self.draft.matrix().work() <= SMALL.0 { SMALL.1 } else { TOLERANCE }
+    }
+
+    /// Offers the best of a few random hyperplanes, and what a brief search makes of it.
+    pub fn round(&self, session: &mut Session<'a>, vectors: &Vectors) {
+        if let Some(rounded) = self.best_hyperplane(session, vectors) {
+            session.offer_assignment(rounded.clone());
+            session.search(POLISH_PER_ENTRY * self.draft.matrix().work(), Some(&rounded));
+        }
+    }
+
+    fn best_hyperplane(&self, session: &mut Session<'a>, vectors: &Vectors) -> Option<Vec<bool>> {
         let (recipe, matrix) = (self.draft.matrix(), self.draft.matrix().stored()?);
         let tries = (ROUNDING_WORK.0 / matrix.entries().len()).clamp(1, ROUNDING_WORK.1);
         let candidates = (0..tries).map(|_| {
@@ -130,23 +152,20 @@ fn momentum(sweeps: usize) -> f32 {
     (1.0 - k / (sweeps as f32 + 4.0 * k)).min(0.97)
 }
 
-/// Proves the degree-2 bound and rounds it. Returns the solution, for stronger methods to start from.
-pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> Option<(Quadratic<'a>, Vectors)> {
-    let quadratic = session.begin(NAME).then(|| Quadratic::of(base))??;
-    let matrix = quadratic.draft.matrix().stored()?;
-    let (rows, entries) = (matrix.rows(), matrix.entries().len());
+/// Proves the degree-2 bound and rounds it. Returns false if there was nothing to do.
+pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> bool {
+    let Some(quadratic) = session.begin(NAME).then(|| Quadratic::of(base)).flatten() else { return false };
+    let (rows, entries) = (quadratic.draft.matrix().rows(), quadratic.draft.matrix().work());
     let rank = if (1_000..200_000).contains(&rows) { 2 * MIN_RANK } else { MIN_RANK };
     let mut vectors = Vectors::random(rows, rank, &mut session.rng);
     let tolerances = (entries > LARGE.0).then_some(LARGE.1).into_iter();
-    for tolerance in tolerances.chain([if entries <= SMALL.0 { SMALL.1 } else { TOLERANCE }]) {
+    for tolerance in tolerances.chain([quadratic.tolerance()]) {
         if let Some(proved) =
             session.begin(NAME).then(|| quadratic.certify(session, &mut vectors, tolerance)).flatten()
         {
             session.offer(&proved, NAME);
         }
-        let rounded = quadratic.round(session, &vectors)?;
-        session.offer_assignment(rounded.clone());
-        session.search(5e-8 * entries as f64, Some(&rounded));
+        quadratic.round(session, &vectors);
     }
-    Some((quadratic, vectors))
+    true
 }

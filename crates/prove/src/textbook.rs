@@ -24,7 +24,7 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
             let precision = Precision { useless: norm, sufficient: f64::NEG_INFINITY, time_share: 0.4 };
             let (spectrum, lambda) =
                 estimate(session, &weighted, precision).filter(|found| weighted.value(found.1) < norm)?;
-            Some((weighted.certify(session, spectrum, lambda)?, weighted.value(lambda)))
+            Some((weighted.certify(session, spectrum, lambda, true)?, weighted.value(lambda)))
         });
         ceiling += bounded.as_ref().map_or(norm, |bounded| bounded.1);
         if let Some((extended, _)) = bounded {

@@ -14,7 +14,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use squarecert_linalg::lanes::{add_scaled, combine, scaled, vectorised};
+use squarecert_linalg::lanes::{CACHE_BYTES, add_scaled, combine, prefetch, vectorised};
 use squarecert_linalg::{Block, Deadline, SparseFiller, SparseMatrix, Stopped};
 use squarecert_model::Polynomial;
 
@@ -23,12 +23,15 @@ use super::cauchy_schwarz::Quotients;
 /// Doubles per row of a panel of `X`: enough to fill the SIMD registers, few enough for the panel to stay in cache.
 const PANEL: usize = 32;
 
+/// Slices this long on average are summed in registers. Shorter ones would spend more on mispredicted loop ends.
+const LONG_SLICE: usize = 10;
+
 pub struct PairOperator {
     quadratic: SparseMatrix,
     /// The non-empty rows of every `A_i`, in order.
     slices: SparseMatrix,
-    /// Which row of its `A_i` each slice is.
-    slice_variable: Vec<u32>,
+    /// For each entry of the slices: its row in its `A_i`.
+    entry_rows: Vec<u32>,
     /// For each variable: its slices, each with the earlier slices of the same `A_i`, and `s_i / 2`.
     incident: Vec<Vec<(Range<u32>, f32)>>,
 }
@@ -47,7 +50,7 @@ impl PairOperator {
             let value = (coefficient / (2 * (universe - 2)) as f64) as f32;
             [(a as usize, b, value), (b as usize, a, value)]
         });
-        let (mut sorted, mut lengths, mut slice_variable) = (vec![], vec![], vec![]);
+        let (mut sorted, mut lengths) = (vec![], vec![]);
         let mut incident = vec![vec![]; universe];
         for (pivot, shares) in quotients.iter() {
             let (start, first_slice) = (sorted.len(), lengths.len() as u32);
@@ -61,18 +64,17 @@ impl PairOperator {
             sorted[start..].sort_unstable_by_key(|&(row, column, _)| (row, column));
             for slice in sorted[start..].chunk_by(|x, y| x.0 == y.0) {
                 incident[slice[0].0 as usize].push((first_slice..lengths.len() as u32, 0.5 * pivot));
-                slice_variable.push(slice[0].0);
                 lengths.push(slice.len());
             }
         }
         let mut slices = SparseFiller::new(lengths.iter().copied());
         let owners =
             lengths.iter().enumerate().flat_map(|(slice, &length)| std::iter::repeat_n(slice, length));
-        owners.zip(sorted).for_each(|(slice, (_, column, value))| slices.push(slice, column, value));
+        owners.zip(&sorted).for_each(|(slice, &(_, column, value))| slices.push(slice, column, value));
         Self {
             quadratic: SparseMatrix::from_entries(universe, entries),
             slices: slices.finish(),
-            slice_variable,
+            entry_rows: sorted.iter().map(|entry| entry.0).collect(),
             incident,
         }
     }
@@ -105,7 +107,8 @@ impl PairOperator {
 
     pub fn longest_sum(&self) -> usize {
         let slices = self.incident.iter().map(Vec::len).max().unwrap_or(0);
-        (slices + 2) * self.slices.longest_row() + self.quadratic.longest_row() + 8
+        let longest = self.slices.longest_row();
+        (slices * longest + 2) * longest + self.quadratic.longest_row() + 8
     }
 
     /// Adds row `c` of `Σ (s_i/2) A_i X A_i`, up to the diagonal.
@@ -120,7 +123,15 @@ impl PairOperator {
     ) {
         let n = self.universe();
         let row = |variable: u32| &square[variable as usize * n..][..n];
-        for (earlier, half_pivot) in &self.incident[c] {
+        for (position, (earlier, half_pivot)) in self.incident[c].iter().enumerate() {
+            if let Some((next, _)) =
+                self.incident[c].get(position + 1).filter(|_| size_of_val(square) > CACHE_BYTES)
+            {
+                let source = row(self.slices.row(next.end as usize)[0].column);
+                self.slices.entries()[self.span(next)]
+                    .iter()
+                    .for_each(|entry| prefetch(source, entry.column as usize));
+            }
             let (own, half_pivot) = (self.slices.row(earlier.end as usize), f64::from(read(*half_pivot)));
             // Row c of A_i X is a mix of rows of X. Forming it pays once it saves more than it costs.
             if (own.len() - 1) * earlier.len() * 4 > n {
@@ -144,6 +155,12 @@ impl PairOperator {
         }
     }
 
+    /// Where these slices lie among all entries.
+    #[inline(always)]
+    fn span(&self, slices: &Range<u32>) -> Range<usize> {
+        self.slices.start(slices.start as usize)..self.slices.start(slices.end as usize)
+    }
+
     #[inline(always)]
     fn add_slices<const W: usize>(
         &self,
@@ -153,13 +170,17 @@ impl PairOperator {
         output: &mut [[f64; W]],
         read: impl Fn(f32) -> f32 + Copy,
     ) {
-        let range = slices.start as usize..slices.end as usize;
-        for (slice, &variable) in range.clone().zip(&self.slice_variable[range]) {
-            let sum = match self.slices.row(slice) {
-                [only] => scaled(read(only.value).into(), &source[only.column as usize]),
-                entries => combine(entries, source, read),
-            };
-            add_scaled(&mut output[variable as usize], factor, &sum);
+        let span = self.span(slices);
+        if span.len() < LONG_SLICE * slices.len() {
+            for (entry, &row) in self.slices.entries()[span.clone()].iter().zip(&self.entry_rows[span]) {
+                let value = factor * f64::from(read(entry.value));
+                add_scaled(&mut output[row as usize], value, &source[entry.column as usize]);
+            }
+            return;
+        }
+        for slice in slices.start as usize..slices.end as usize {
+            let sum = combine(self.slices.row(slice), source, read);
+            add_scaled(&mut output[self.entry_rows[self.slices.start(slice)] as usize], factor, &sum);
         }
     }
 }

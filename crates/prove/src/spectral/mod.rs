@@ -17,7 +17,7 @@ const QUICK_SECONDS: f64 = 0.02;
 /// A prediction may be this much too high.
 const PREDICTION_SLACK: f64 = 1.03;
 /// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
-const MARGINS: (f64, f64) = (2e-6, 5e-4);
+const MARGINS: (f64, f64) = (2e-6, 2e-3);
 const MOMENT_SECONDS: f64 = 0.1;
 /// The most seconds spent on optimising one matrix's weights.
 const WEIGHT_SECONDS: f64 = 2.0;
@@ -66,6 +66,8 @@ impl Reach {
             Self::Higher => {
                 (squared + 1..=squared + LEVELS_ABOVE).flat_map(|level| levels.plans_at(level)).collect()
             }
+            // With a single even degree, the bordered form is the lowest Kikuchi level again.
+            _ if levels.is_one_even_degree() => vec![levels.bordered()],
             _ => (lowest.max(2)..=squared)
                 .flat_map(|level| levels.plans_at(level))
                 .chain([levels.bordered()])
@@ -175,7 +177,7 @@ fn attempt<'a>(
         }
     }
     if weighted.value(lambda) < useless
-        && let Some(proved) = weighted.certify(session, spectrum, lambda)
+        && let Some(proved) = weighted.certify(session, spectrum, lambda, true)
     {
         session.offer(&proved, &plan.name);
     }

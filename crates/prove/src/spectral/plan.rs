@@ -103,6 +103,10 @@ impl Levels {
         self.top_squared().map_or(0, |degree| degree - 1).max(self.lowest_level())
     }
 
+    pub fn is_one_even_degree(&self) -> bool {
+        matches!(self.sizes[..], [only] if only.degree % 2 == 0)
+    }
+
     /// Every form at one Kikuchi level.
     pub fn plans_at(&self, level: usize) -> Vec<Plan> {
         let squared = self.top_squared().is_some();

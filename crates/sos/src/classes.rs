@@ -16,10 +16,13 @@ use rayon::prelude::*;
 use squarecert_linalg::{Deadline, Stopped};
 
 use crate::Basis;
-use crate::symmetric::Symmetric;
+use crate::symmetric::{Symmetric, sum_over_pairs};
 
 /// A pass over fewer rows than this stays on one thread.
 const PARALLEL_ROWS: usize = 400;
+
+/// Classes summed in single precision before the sum moves to double.
+const BATCH: usize = 1024;
 
 /// The classes of one basis.
 pub(crate) struct Classes {
@@ -93,6 +96,17 @@ impl Classes {
         self.find(monomial).map_or(f64::from(monomial.is_empty()), |class| f64::from(moments[class]))
     }
 
+    /// The squared distance between the matrices of two lists of moments.
+    pub fn squared_distance(&self, left: &[f32], right: &[f32]) -> f64 {
+        let mut differences = [0.0; BATCH];
+        let batches = left.chunks(BATCH).zip(right.chunks(BATCH)).zip(self.masses.chunks(BATCH));
+        let sums = batches.map(|((left, right), masses)| {
+            differences.iter_mut().zip(left).zip(right).for_each(|((difference, x), y)| *difference = x - y);
+            f64::from(sum_over_pairs(&differences[..masses.len()], masses, |gap, mass| mass * gap * gap))
+        });
+        sums.sum()
+    }
+
     /// Writes the matrix of `moments`.
     pub fn spread(&self, moments: &[f32], matrix: &mut Symmetric) {
         self.update_rows(matrix, moments, |_, row, spread| {
@@ -106,10 +120,9 @@ impl Classes {
         let add = |row: usize, columns: Range<usize>, sums: &mut [f32], first_class: usize| {
             let ids = &self.ids[start_of(row)..][columns.clone()];
             let (entries, scales) = (&matrix.row(row)[columns.clone()], &self.scales[columns]);
-            let both_triangles = 2.0 * self.scales[row];
-            for ((&id, entry), scale) in ids.iter().zip(entries).zip(scales) {
-                sums[id as usize - first_class] += both_triangles * scale * entry;
-            }
+            scatter(ids, entries, scales, 2.0 * self.scales[row], |id, value| {
+                sums[id - first_class] += value
+            });
         };
         let mut rest = &mut *means;
         let shares: Vec<_> =
@@ -137,8 +150,8 @@ impl Classes {
         let totals = rows.map_init(Vec::new, |spread, (row, entries)| {
             let (ids, own) = (&self.ids[start_of(row)..][..row], self.scales[row]);
             spread.clear();
-            spread
-                .extend(ids.iter().zip(&self.scales).map(|(&id, scale)| own * scale * moments[id as usize]));
+            spread.extend(ids.iter().map(|&id| moments[id as usize]));
+            spread.iter_mut().zip(&self.scales).for_each(|(moment, scale)| *moment *= own * scale);
             spread.push(own * own);
             f64::from(update(row, &mut entries[..=row], spread))
         });
@@ -148,6 +161,21 @@ impl Classes {
     /// The fewest items that rayon may hand to a thread.
     fn grain(&self) -> usize {
         if self.basis.rows() < PARALLEL_ROWS { usize::MAX } else { 1 }
+    }
+}
+
+/// Calls `add(id, factor · entry · scale)` along three slices.
+#[inline(always)]
+fn scatter(ids: &[u32], entries: &[f32], scales: &[f32], factor: f32, mut add: impl FnMut(usize, f32)) {
+    let batches =
+        ids.as_chunks::<8>().0.iter().zip(entries.as_chunks::<8>().0).zip(scales.as_chunks::<8>().0);
+    // A whole batch is read before any of it is stored, so that no read waits for the address of a store.
+    for ((&ids, entries), scales) in batches {
+        let values: [f32; 8] = std::array::from_fn(|lane| factor * entries[lane] * scales[lane]);
+        ids.into_iter().zip(values).for_each(|(id, value)| add(id as usize, value));
+    }
+    for place in ids.len() / 8 * 8..ids.len() {
+        add(ids[place] as usize, factor * entries[place] * scales[place]);
     }
 }
 

@@ -113,12 +113,9 @@ impl Splitting {
             row.iter_mut().zip(cone).zip(spread).for_each(|((z, &x), &y)| *z = advance(*z, x, y));
             2.0 * sum_over_pairs(cone, spread, |x, y| (x - y).powi(2)) - (cone[index] - spread[index]).powi(2)
         });
-        let mut along = 0.0;
-        let classes = self.moments.iter().zip(&self.attracted).zip(&self.classes.masses);
-        for (z, ((&x, &y), mass)) in self.state_means.iter_mut().zip(classes) {
-            *z = advance(*z, x, y);
-            along += f64::from(mass * (y - x) * (y - x));
-        }
+        let moments = self.moments.iter().zip(&self.attracted);
+        self.state_means.iter_mut().zip(moments).for_each(|(z, (&x, &y))| *z = advance(*z, x, y));
+        let along = self.classes.squared_distance(&self.moments, &self.attracted);
         let across = (moved - along).max(0.0).sqrt();
         self.infeasibility = across / norm;
         self.step.observe(across, along.sqrt(), self.infeasibility);

@@ -9,7 +9,8 @@ import harness
 from harness import Options, Run, Table, ratio, seconds
 
 ACCURACY = 1e-4
-VERTICES = [20, 25, 30, 35, 40]
+# The vertices and the seed of a random graph with half of all edges.
+GRAPHS = [(20, 1), (20, 2), (20, 3), (20, 4), (20, 5), (30, 1), (40, 1)]
 PEER = harness.BENCH / "peers/degree_four.py"
 # From loose to tight. Only the first that is accurate is timed, which flatters SCS: a user could not know it.
 SCS_TOLERANCES = [1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6]
@@ -48,7 +49,7 @@ def csdp(graph: Path, n: int, value: float, own: Run, options: Options) -> str:
     if math.comb(n, 2) + math.comb(n, 4) > MOST_CSDP_MOMENTS or not harness.installed("csdp"):
         return "not run"
     problem = harness.scratch(f"{graph.stem}.dat-s")
-    harness.measure([sys.executable, PEER, graph, "sdpa", problem], math.inf)
+    harness.measure([sys.executable, PEER, graph, "sdpa", problem], options.cap + 60)
     (problem.parent / "param.csdp").write_text(f"axtol={ACCURACY}\natytol={ACCURACY}\nobjtol={ACCURACY}\n")
     command: list[harness.Argument] = ["env", "-C", problem.parent, "csdp", problem]
     run = harness.measure(command, options.cap, env={"LD_LIBRARY_PATH": str(harness.WORK / "conda/lib")})
@@ -62,14 +63,18 @@ def csdp(graph: Path, n: int, value: float, own: Run, options: Options) -> str:
 def race(options: Options) -> None:
     table = Table(
         "Time to the degree-4 value of Max-Cut, to 1e-4 (only squarecert's is proved)",
-        *("vertices", "value", "best cut", "squarecert", "SCS", "CSDP"),
+        *("vertices", "seed", "value", "best cut", "squarecert", "SCS", "CSDP"),
     )
-    for n in (n for n in VERTICES if options.selects(f"race {n}")):
-        graph = harness.generated("cut", 2, n, n * (n - 1) // 4)
+    for n, seed in (graph for graph in GRAPHS if options.selects("race {} seed {}".format(*graph))):
+        graph = harness.scratch(f"half-{n}-{seed}.txt")
+        sizes: list[harness.Argument] = ["--arity", 2, "-n", n, "-m", n * (n - 1) // 4, "--seed", seed]
+        harness.measure(["squarecert", "generate", "cut", *sizes, "--output", graph], options.cap)
         own = harness.squarecert(["bound", graph, "--degree", 4], options.cap, options.repeats)
         value = float(own.json()["relaxation"])
-        peers = scs(graph, value, own, options), csdp(graph, n, value, own, options)
-        table.row(n, f"{value:.4f}", own.json()["best"], seconds(own.seconds), *peers)
+        # CSDP's time hardly depends on the graph.
+        interior_point = csdp(graph, n, value, own, options) if seed == 1 else "not run"
+        peers = scs(graph, value, own, options), interior_point
+        table.row(n, seed, f"{value:.4f}", own.json()["best"], seconds(own.seconds), *peers)
 
 
 def defaults(options: Options) -> None:

@@ -1,0 +1,3 @@
+//! The provers, through `solve`, against brute force and the checker.
+
+mod sos;

@@ -44,7 +44,7 @@ pub fn margin_for(products: f64) -> f64 {
 pub struct Spectrum {
     pub top: f64,
     pub error: f64,
-    bottom: f64,
+    pub bottom: f64,
     pub steps: usize,
 }
 

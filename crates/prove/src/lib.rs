@@ -10,6 +10,7 @@ mod cuts;
 mod enumerate;
 mod expansion;
 mod gauss;
+mod inspect;
 mod majorant;
 mod mixing;
 mod options;
@@ -22,8 +23,11 @@ mod session;
 mod solve;
 mod sos;
 mod spectral;
+#[cfg(test)]
+mod tests;
 mod textbook;
 
+pub use inspect::{FourierLevel, Inspection, MatrixNorms, PlannedMethod, inspect};
 pub use options::{Goal, Method, Options};
 pub use outcome::{Outcome, Progress, Refusal, Solution, Status, Stop};
 pub use solve::solve;

@@ -129,7 +129,8 @@ fn strong_relaxations<'a>(session: &mut Session<'a>, mut base: Replay<'a>) {
     }
 }
 
-fn expand_with_penalties<'a>(session: &mut Session<'a>, replay: &Replay<'a>) -> Option<Replay<'a>> {
+/// The polynomial that the provers of a single method work on.
+pub fn expand_with_penalties<'a>(session: &mut Session<'a>, replay: &Replay<'a>) -> Option<Replay<'a>> {
     if session.has_hard && !session.deciding_feasibility() {
         penalty::penalised(session, replay)
     } else {

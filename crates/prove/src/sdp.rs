@@ -116,11 +116,18 @@ impl<'a> Quadratic<'a> {
         if self.draft.matrix().work() <= SMALL.0 { SMALL.1 } else { TOLERANCE }
     }
 
-    /// Offers the best of a few random hyperplanes, and what a brief search makes of it.
-    pub fn round(&self, session: &mut Session<'a>, vectors: &Vectors) {
+    /// The relaxation's value at these vectors, which no certificate can go below.
+    pub fn primal(&self, vectors: &Vectors) -> f64 {
+        self.rest
+            + self.draft.layout().unit
+                * self.draft.matrix().stored().map_or(0.0, |matrix| vectors.dual(matrix).1)
+    }
+
+    /// Offers the best of a few random hyperplanes, and what `effort` brief searches make of it.
+    pub fn round(&self, session: &mut Session<'a>, vectors: &Vectors, effort: f64) {
         if let Some(rounded) = self.best_hyperplane(session, vectors) {
             session.offer_assignment(rounded.clone());
-            session.search(POLISH_PER_ENTRY * self.draft.matrix().work(), Some(&rounded));
+            session.search(effort * POLISH_PER_ENTRY * self.draft.matrix().work(), Some(&rounded));
         }
     }
 
@@ -165,7 +172,7 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> bool {
         {
             session.offer(&proved, NAME);
         }
-        quadratic.round(session, &vectors);
+        quadratic.round(session, &vectors, 1.0);
     }
     true
 }

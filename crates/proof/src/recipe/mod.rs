@@ -9,6 +9,8 @@ mod pairs;
 mod placement;
 mod rows;
 pub mod subsets;
+#[cfg(test)]
+mod tests;
 
 use squarecert_linalg::{Deadline, SparseMatrix, Stopped};
 use squarecert_model::{Polynomial, TermSum};

@@ -34,6 +34,11 @@ const STALL: f64 = 0.004;
 /// A checkpoint is checked once the rounds have grown by this factor.
 const CHECKPOINT_GROWTH: f64 = 2.0;
 
+/// A checkpoint that cannot end the run is this many times less precise.
+const CHECKPOINT_SLACK: f64 = 4.0;
+/// The search that follows a checkpoint's rounding grows by this much per round.
+const ROUNDING_EFFORT: usize = 10;
+
 /// Which inequalities may be used.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Family {
@@ -70,7 +75,8 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, s
     solver.add(constraints);
 
     let (mut history, mut best): (Vec<f64>, Option<Candidate>) = (vec![], None);
-    let (mut next_checkpoint, mut reserve) = (4.0, 0.0);
+    // Estimates fall short of what a check proves, by an amount that each check measures afresh.
+    let (mut next_checkpoint, mut reserve, mut bias) = (4.0, 0.0, 0.0);
     loop {
         let started = std::time::Instant::now();
         solver.vectors = solver.vectors.shaken(rank, NOISE, &mut session.rng);
@@ -90,20 +96,20 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, s
         let round_seconds = started.elapsed().as_secs_f64();
         let hurried =
             deadline.expired() || session.deadline.remaining() < 1.5 * reserve + 4.0 * round_seconds;
-        let last = hurried || stalled(&history, session.useful_ceiling(base));
-        let enough = least < session.sufficient_ceiling(base) - 2e-5 * unit * value.abs();
-        let due = history.len() as f64 >= next_checkpoint && least < session.useful_ceiling(base);
+        let last = hurried || stalled(&history, session.useful_ceiling(base) - bias);
+        let enough = least + bias < session.sufficient_ceiling(base) - 2e-5 * unit * value.abs();
+        let due =
+            history.len() as f64 >= next_checkpoint && least + 0.5 * bias < session.useful_ceiling(base);
         if (last || enough || due)
             && let Some(candidate) = best.take()
         {
             let started = std::time::Instant::now();
             next_checkpoint = CHECKPOINT_GROWTH * history.len() as f64;
-            candidate.check(session, base, &solver.graph, name, last || enough);
-            reserve = started.elapsed().as_secs_f64();
-            // An estimate that proved too low must not keep later ones from being checked.
-            if enough || least < session.useful_ceiling(base) {
-                let proved = session.proved_ceiling(base);
-                history.iter_mut().for_each(|least| *least = least.max(proved));
+            let slack = if last || enough { 1.0 } else { CHECKPOINT_SLACK };
+            if let Some((quadratic, vectors)) = candidate.check(session, base, &solver.graph, name, slack) {
+                reserve = started.elapsed().as_secs_f64();
+                bias = (quadratic.primal(&vectors) - least).max(0.0);
+                quadratic.round(session, &vectors, (ROUNDING_EFFORT * history.len()).min(200) as f64);
             }
         }
         if last || !session.begin(name) {
@@ -146,18 +152,19 @@ struct Candidate {
 }
 
 impl Candidate {
+    /// Offers the bound, with `slack` times the usual tolerance. Returns the strengthened relaxation and its solution.
     fn check<'a>(
         self,
         session: &mut Session<'a>,
         base: &Replay<'a>,
         graph: &Graph,
         name: &str,
-        finely: bool,
-    ) {
+        slack: f64,
+    ) -> Option<(Quadratic<'a>, Vectors)> {
         let steps = inequality::steps(base, graph, self.multipliers);
-        let Ok(strengthened) = steps.into_iter().try_fold(base.clone(), Replay::apply) else { return };
+        let strengthened = steps.into_iter().try_fold(base.clone(), Replay::apply).ok()?;
         session.offer(&strengthened, name);
-        let Some(quadratic) = Quadratic::of(&strengthened) else { return };
+        let quadratic = Quadratic::of(&strengthened)?;
         let matrix = quadratic.draft.matrix();
         let mut vectors = Vectors::from_fn(matrix.rows(), self.vectors.rank(), |row, vector| {
             vector.copy_from_slice(
@@ -165,10 +172,9 @@ impl Candidate {
             );
         });
         if self.ceiling < session.proved_ceiling(base) {
-            let tolerance = quadratic.tolerance() * if finely { 1.0 } else { 4.0 };
-            let proved = quadratic.certify(session, &mut vectors, tolerance);
+            let proved = quadratic.certify(session, &mut vectors, slack * quadratic.tolerance());
             proved.iter().for_each(|proved| session.offer(proved, name));
         }
-        quadratic.round(session, &vectors);
+        Some((quadratic, vectors))
     }
 }

@@ -30,13 +30,15 @@ pub fn step_seconds(rows: usize) -> f64 {
     seconds(STEP_SECONDS, rows as f64)
 }
 
+/// The time to solve a basis well enough, and to check it.
+pub fn planned_seconds(rows: usize) -> f64 {
+    let speed = (rayon::current_num_threads() as f64).powf(0.8);
+    PLANNED_STEPS * step_seconds(rows) / speed + 3.0 * proof_seconds(rows)
+}
+
 /// The largest basis that fits the memory and can be solved well enough in the time that is left.
 pub fn affordable_rows(session: &Session<'_>) -> f64 {
-    let speed = (rayon::current_num_threads() as f64).powf(0.8);
     let time = session.time_left().min(LONGEST_PLAN);
-    let fits = |&rows: &usize| {
-        PLANNED_STEPS * step_seconds(rows) / speed + 3.0 * proof_seconds(rows) <= time
-            && Size::partial(rows).fits(session.memory)
-    };
+    let fits = |&rows: &usize| planned_seconds(rows) <= time && Size::partial(rows).fits(session.memory);
     (1..).map(|hundreds| 100 * hundreds).take_while(fits).last().unwrap_or(0) as f64
 }

@@ -11,8 +11,8 @@ use squarecert_proof::Replay;
 use squarecert_sos::{Basis, Maximiser, Parity, Size};
 
 use self::attempt::{Ambition, Attempt};
-use crate::Refusal;
 use crate::session::{Session, pending_gain};
+use crate::{PlannedMethod, Refusal};
 
 /// A basis must have this many times the rows of the last one to be worth starting afresh.
 const LEAST_GROWTH: f64 = 1.3;
@@ -134,4 +134,17 @@ pub fn climb<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
         last = Some(solver);
         degree += if is_full { 2 } else { 0 };
     }
+}
+
+/// What the lowest full degree would take.
+pub fn planned(session: &Session<'_>, polynomial: &Polynomial<f64>) -> Option<PlannedMethod> {
+    let degree = polynomial.degree().next_multiple_of(2).max(4);
+    let size = Size::full(polynomial.support().len(), degree, Parity::of(polynomial));
+    (polynomial.degree() > 0).then(|| PlannedMethod {
+        method: format!("degree-{degree} sum of squares"),
+        seconds: cost::planned_seconds(size.rows as usize),
+        bytes: size.bytes(),
+        fits: size.rows <= cost::affordable_rows(session),
+        predicted_bound: None,
+    })
 }

@@ -1,0 +1,162 @@
+//! Alternating least squares, with a ridge that follows the noise and momentum for the slow stretches.
+//!
+//! Each column has a Gaussian prior with its own present mean and variance, so its ridge is the noise variance
+//! over its variance. The noise is measured on held-out entries, and falls as the fit improves. That anneals
+//! the ridge, down to nothing on exact data, and starves the components that the data does not need.
+
+use crate::cp::mean_square;
+use crate::quadratic::Quadratic;
+use crate::training::Training;
+use crate::validation::{Fold, quantile};
+use crate::{Context, Cp, Error, Request, Stage};
+
+/// A column's prior variance includes this share of its squared mean, so that a constant column can still move.
+const MEAN_LOOSENESS: f64 = 0.1;
+
+/// The noise is at most this multiple of the median squared error: a few hopeless rows must not blur the rest.
+const OUTLIER_CAP: f64 = 100.0;
+
+/// With fewer held-out entries than this, the training error is also consulted about the noise.
+const FEW_HELD_OUT: usize = 30;
+
+/// A loss below this fraction of the data's mean square is lost in the rounding of the normal equations.
+const ROUNDING_FLOOR: f64 = 1e-14;
+
+/// Momentum is used while a sweep leaves more than this share of the loss; faster descents only suffer from it.
+const SLOW: f64 = 0.5;
+
+/// When to stop sweeping.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    /// A sweep that lowers the loss by less than this fraction is idle.
+    tolerance: f64,
+    /// Idle sweeps in a row.
+    idle: usize,
+    /// Multiply-adds to spend at most, within the limits of `sweeps`.
+    work: usize,
+    sweeps: (usize, usize),
+}
+
+impl Patience {
+    /// Enough to tell whether a change of rank helps.
+    pub const TRIAL: Self = Self { tolerance: 1e-2, idle: 2, work: 10_000_000_000, sweeps: (25, 300) };
+    /// Enough to cross the plateaus that nearly parallel components cause.
+    pub const FINAL: Self = Self { tolerance: 5e-4, idle: 4, work: 20_000_000_000, sweeps: (25, 2000) };
+}
+
+/// A model and how well it does on a fold's held-out entries.
+#[derive(Clone, Debug)]
+pub(crate) struct Fit {
+    pub cp: Cp,
+    /// The mean squared error.
+    pub error: f64,
+    /// The variance that the ridge assumes.
+    pub noise: f64,
+}
+
+impl Fit {
+    pub fn new(cp: Cp, fold: &Fold) -> Self {
+        let residuals = cp.residuals(&fold.held_out);
+        let (error, median) =
+            (mean_square(&residuals), quantile(residuals.iter().map(|r| r * r).collect(), 0.5));
+        // When most values are zero, so is the median, and it says nothing.
+        Self { cp, error, noise: if median > 0.0 { error.min(OUTLIER_CAP * median) } else { error } }
+    }
+}
+
+/// Sweeps on a fold until the loss stalls, with `ridge` times the usual ridge.
+pub(crate) fn settle(
+    fold: &Fold,
+    cp: Cp,
+    noise: f64,
+    ridge: f64,
+    patience: Patience,
+    context: &Context,
+) -> Result<Fit, Error> {
+    let spare =
+        fold.training.total as f64 - (cp.rank * (cp.shape.iter().sum::<usize>() + 1 - cp.shape.len())) as f64;
+    let measure = |cp: &Cp, loss: f64| {
+        let held_out = Fit::new(cp.clone(), fold).noise;
+        let from_training = 2.0 * loss * fold.training.total as f64 / spare;
+        ridge
+            * if fold.held_out.len() < FEW_HELD_OUT && spare > 0.0 {
+                held_out.min(from_training)
+            } else {
+                held_out
+            }
+    };
+    let cp = descend(&fold.training, cp, ridge * noise, measure, patience, Stage::RankSearch, context)?;
+    Ok(Fit::new(cp, fold))
+}
+
+/// Sweeps on all entries, starting from a fold's model and keeping its noise.
+pub(crate) fn refit(training: &Training, fit: Fit, context: &Context) -> Result<Cp, Error> {
+    descend(training, fit.cp, fit.noise, |_, _| fit.noise, Patience::TRIAL, Stage::Refit, context)
+}
+
+fn descend(
+    training: &Training,
+    mut cp: Cp,
+    mut noise: f64,
+    measure_noise: impl Fn(&Cp, f64) -> f64,
+    patience: Patience,
+    stage: Stage,
+    context: &Context,
+) -> Result<Cp, Error> {
+    let floor = ROUNDING_FLOOR * mean_square(&training.entries.values);
+    let sweeps = (patience.work / training.sweep_work(cp.rank)).clamp(patience.sweeps.0, patience.sweeps.1);
+    cp.balance();
+    let (mut previous, mut loss, mut idle, mut streak) = (cp.clone(), f64::INFINITY, 0, 0.0);
+    for _ in context.steps(stage, Some(cp.rank), if cp.rank == 0 { 0 } else { sweeps }) {
+        let mut next = cp.clone();
+        next.move_away_from(&previous, streak / (streak + 3.0));
+        let next_loss = sweep(training, &mut next, noise.max(floor))?;
+        // Values that span hundreds of orders of magnitude can overflow a product.
+        if !next.is_tame() {
+            break;
+        }
+        if next_loss > loss && streak > 0.0 {
+            (streak, idle) = (0.0, idle + 1);
+            continue;
+        }
+        streak = if next_loss > SLOW * loss { streak + 1.0 } else { 0.0 };
+        idle = if next_loss > (1.0 - patience.tolerance) * loss { idle + 1 } else { 0 };
+        (previous, loss) = (std::mem::replace(&mut cp, next), next_loss);
+        if idle >= patience.idle || loss <= floor {
+            break;
+        }
+        noise = measure_noise(&cp, loss);
+    }
+    cp.balance();
+    Ok(cp)
+}
+
+/// Solves for each factor in turn, and returns the mean squared error on the training entries.
+pub(crate) fn sweep(training: &Training, cp: &mut Cp, noise: f64) -> Result<f64, Error> {
+    let mut loss = 0.0;
+    for mode in 0..cp.shape.len() {
+        let (means, squares) = (cp.column_means(mode, |x| x), cp.column_means(mode, |x| x * x));
+        let variance = |r: usize| squares[r] - (1.0 - MEAN_LOOSENESS) * means[r] * means[r];
+        let ridges: Vec<f64> = (0..cp.rank).map(|r| (noise / variance(r)).clamp(1e-250, 1e250)).collect();
+        let mut prior = Quadratic::from_fn(cp.rank, |a, b| if a == b { ridges[a] } else { 0.0 });
+        prior.add_linear(
+            1.0,
+            &ridges.iter().zip(&means).map(|(ridge, mean)| ridge * mean).collect::<Vec<_>>(),
+        );
+        let rows = training.rows(&Request::new(mode, cp))?;
+        let losses = rows.update(
+            &mut cp.factors[mode],
+            |_| true,
+            #[inline(always)]
+            |_, equations, form, row| {
+                form.combine(&prior, 1.0, equations);
+                form.factorise();
+                row.fill(0.0);
+                form.substitute(row);
+                equations.loss(row)
+            },
+        );
+        loss = losses.iter().sum::<f64>() / training.total as f64;
+    }
+    Ok(loss)
+}

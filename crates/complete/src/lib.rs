@@ -1,0 +1,123 @@
+//! Matrix and tensor completion, with an error estimate and prediction intervals.
+//!
+//! ```
+//! use squarecert_complete::{Deadline, Options, RandomTensor, complete};
+//!
+//! let recipe = RandomTensor { shape: vec![30, 30, 30], rank: 2, ..Default::default() };
+//! let sample = recipe.sample(2000, 1)?;
+//! let completion = complete(sample.observed, &Options::default(), &Deadline::never(), &|_| {})?;
+//! assert_eq!(completion.summary.rank, Some(2));
+//! let prediction = completion.model.predict(sample.unseen.indices())?[0];
+//! assert!((prediction.value - sample.unseen.values()[0]).abs() < 1e-4);
+//! # Ok::<(), squarecert_complete::Error>(())
+//! ```
+
+mod als;
+mod auto;
+mod blend;
+mod completion;
+mod covariance;
+mod cp;
+mod draws;
+mod entries;
+mod equations;
+mod error;
+mod field;
+mod generalisation;
+mod gibbs;
+mod intervals;
+mod kriging;
+mod kronecker;
+mod layout;
+mod message_passing;
+mod model;
+mod model_file;
+mod moments;
+mod options;
+mod posterior;
+mod prior;
+mod proposal;
+mod pruning;
+mod quadratic;
+mod random;
+mod rank_search;
+mod shards;
+mod spectral;
+mod training;
+mod validation;
+mod warp;
+
+pub use completion::{Completion, Kind, Summary, Trial};
+pub use cp::Cp;
+pub use entries::{Entries, MAX_ENTRIES, MAX_ORDER, MAX_VALUE};
+pub use error::Error;
+pub use generalisation::Generalisation;
+pub use intervals::COVERAGE;
+use layout::Layout;
+pub use layout::MAX_SYMMETRIC_ORDER;
+pub use model::{Model, Prediction, UNSEEN};
+use options::Context;
+pub use options::{MAX_RANK, Method, Options, Progress, Stage};
+pub use random::{Factors, MAX_RANDOM_SIZE, RandomTensor, Sample};
+pub use shards::{Request, Shard, Shards};
+pub use squarecert_linalg::Deadline;
+
+/// Fits a model to the entries. At the deadline it returns the best one found so far.
+pub fn complete(
+    entries: Entries,
+    options: &Options,
+    deadline: &Deadline,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Completion, Error> {
+    let context = Context { options, deadline: deadline.clone(), progress };
+    check(&entries, options)?;
+    let mut layout = Layout::compact(&entries, options.symmetric)?;
+    let given = entries.len();
+    let entries = layout.placed(entries).merged();
+    let summary = Summary::new(options.method, &entries, given, layout.empty_slices(&entries));
+    if options.method == Method::Flatten && entries.order() > 2 {
+        layout.unfold(&entries)?;
+    }
+    match options.method {
+        Method::Auto | Method::Flatten => auto::complete(entries, layout, None, summary, &context),
+        Method::Sos => moments::complete(entries, layout, summary, &context),
+    }
+}
+
+/// [`complete`] by the automatic method, for entries that are spread over machines.
+///
+/// `sample` is a random sample of the entries, and `shards` hold all the others. Every sweep learns from both,
+/// but new components are looked for in the sample alone, and the held-out entries come from it.
+pub fn complete_sharded(
+    sample: Entries,
+    shards: &dyn Shards,
+    options: &Options,
+    deadline: &Deadline,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Completion, Error> {
+    check(&sample, options)?;
+    if options.method != Method::Auto || options.symmetric {
+        return Err(Error::Options("sharded entries take only the auto method, without symmetry".into()));
+    }
+    let (layout, given) = (Layout::whole(sample.shape()), sample.len());
+    let sample = sample.merged();
+    let mut summary = Summary::new(options.method, &sample, given, 0);
+    for mode in 0..sample.order() {
+        let elsewhere = shards.counts(mode)?;
+        summary.entries += if mode == 0 { elsewhere.iter().sum() } else { 0 };
+        summary.empty_slices +=
+            sample.counts(mode).iter().zip(elsewhere).filter(|&(here, there)| here + there == 0).count();
+    }
+    auto::complete(
+        sample,
+        layout,
+        Some(shards),
+        summary,
+        &Context { options, deadline: deadline.clone(), progress },
+    )
+}
+
+fn check(entries: &Entries, options: &Options) -> Result<(), Error> {
+    options.check()?;
+    if entries.is_empty() { Err(Error::Empty) } else { Ok(()) }
+}

@@ -1,0 +1,108 @@
+//! A fitted model, which predicts any entry with an interval.
+
+use serde::{Deserialize, Serialize};
+
+use crate::draws::{Draws, Estimate};
+use crate::field::Field;
+use crate::intervals::Calibration;
+use crate::layout::Layout;
+use crate::{Cp, Entries, Error};
+
+/// The most numbers in exported factors, which have a row for every index of the shape, observed or not.
+const MAX_FACTOR_NUMBERS: usize = 500_000_000;
+
+/// An index that no model knows, for a label that never occurred. Any index past the shape does as well.
+pub const UNSEEN: u32 = u32::MAX;
+
+/// A predicted entry, and an interval meant to hold [`COVERAGE`](crate::COVERAGE) of such entries.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prediction {
+    /// The prediction.
+    pub value: f64,
+    /// The interval's lower end.
+    pub lower: f64,
+    /// The interval's upper end.
+    pub upper: f64,
+}
+
+/// Everything that is needed to predict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub(crate) layout: Layout,
+    pub(crate) draws: Draws,
+    /// A second predictor, and its share in the blend.
+    pub(crate) field: Option<(f64, Field)>,
+    pub(crate) calibration: Calibration,
+    /// The best single CP model, if the method fits one to the tensor itself.
+    pub(crate) best_cp: Option<Cp>,
+}
+
+impl Model {
+    /// The shape of the tensor that was fitted.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// Predicts the entries at these tuples, given one after another.
+    ///
+    /// An index that was never observed gets the average over its mode, and an interval at least as wide as
+    /// predicting the mean would need.
+    pub fn predict(&self, indices: &[u32]) -> Result<Vec<Prediction>, Error> {
+        let (order, found) = (self.shape().len(), indices.len());
+        if !found.is_multiple_of(order) {
+            return Err(Error::IndexCount { order, expected: found.next_multiple_of(order), found });
+        }
+        let queries = Entries {
+            shape: self.shape().to_vec(),
+            indices: indices.to_vec(),
+            values: vec![0.0; found / order],
+        };
+        let queries = self.layout.unfolded(self.layout.placed(queries));
+        let mut estimates = self.draws.estimates(&queries);
+        if let Some((share, field)) = &self.field {
+            let pairs = estimates.iter_mut().zip(field.predict(&queries));
+            pairs.for_each(|(estimate, other)| estimate.value += share * (other - estimate.value));
+        }
+        let floor = if self.draws.warp.root { 0.0 } else { f64::NEG_INFINITY };
+        let interval = |estimate: &Estimate| {
+            let (value, half) = (estimate.value, self.calibration.half_width(estimate));
+            Prediction { value, lower: (value - half).max(floor), upper: value + half }
+        };
+        Ok(estimates.iter().map(interval).collect())
+    }
+
+    /// The best single CP model, over the whole shape.
+    ///
+    /// It is this model when the summary's kind is `Cp` or `Mean`, as it is whenever a rank was given. Otherwise it
+    /// is a compact stand-in that predicts less well.
+    pub fn factors(&self) -> Result<Cp, Error> {
+        let cp = self
+            .best_cp
+            .as_ref()
+            .ok_or_else(|| Error::Options("only the auto method gives CP factors".into()))?;
+        if self
+            .shape()
+            .iter()
+            .try_fold(0, |sum: usize, size| sum.checked_add(size.checked_mul(cp.rank)?))
+            .is_none_or(|numbers| numbers > MAX_FACTOR_NUMBERS)
+        {
+            return Err(Error::Options(format!(
+                "the factors would hold more than {MAX_FACTOR_NUMBERS} numbers"
+            )));
+        }
+        Ok(Cp::from_fn(self.shape(), cp.rank, |mode, index, r| {
+            cp.row(mode, self.layout.row(mode, index as u32) as usize)[r]
+        }))
+    }
+
+    /// Whether a model that was read from a file can predict without going out of bounds.
+    pub(crate) fn is_consistent(&self) -> bool {
+        self.layout.is_consistent()
+            && self.layout.rows().iter().all(|&rows| rows < u32::MAX as usize)
+            && self.draws.covers(&self.layout.rows())
+            && self.best_cp.as_ref().is_none_or(|cp| {
+                !self.layout.is_unfolded() && cp.is_consistent() && cp.shape == self.draws.draws[0].shape
+            })
+            && self.field.as_ref().is_none_or(|(_, field)| field.covers(&self.layout.rows()))
+    }
+}

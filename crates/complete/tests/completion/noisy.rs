@@ -1,0 +1,100 @@
+//! Data that no low rank fits exactly: the choice of model, the error estimate and the intervals.
+
+use std::sync::LazyLock;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::Poisson;
+use squarecert_complete::{Completion, Entries, Kind, Model, Options, RandomTensor, UNSEEN};
+
+use crate::{auto, fit, mapped, recipe, rmse, sample};
+
+fn coverage(model: &Model, truth: &Entries) -> f64 {
+    let predictions = model.predict(truth.indices()).unwrap();
+    let covered = predictions
+        .iter()
+        .zip(truth.values())
+        .filter(|(ends, truth)| (ends.lower..=ends.upper).contains(truth));
+    covered.count() as f64 / truth.len() as f64
+}
+
+/// Counts around a smooth travelling wave: the observed ones, fresh ones, and the fit.
+static COUNTS: LazyLock<(Entries, Entries, Completion)> = LazyLock::new(|| {
+    let (cells, mut rng) = (sample(&recipe(&[12, 20, 30], 1), 1400), ChaCha8Rng::seed_from_u64(0));
+    let mut count = |(tuple, _): (&[u32], f64)| {
+        let [site, day, hour] = [0, 1, 2].map(|mode| f64::from(tuple[mode]));
+        rng.sample(Poisson::new(400.0 * (1.2 + (hour * (0.1 + day / 60.0) + site / 3.0).sin())).unwrap())
+    };
+    let (observed, unseen) = (mapped(&cells.observed, &mut count), mapped(&cells.unseen, &mut count));
+    let completion = auto(&observed);
+    (observed, unseen, completion)
+});
+
+#[test]
+fn noise_is_averaged_out_and_its_size_is_reported() {
+    let sample = sample(&RandomTensor { noise: 0.5, ..recipe(&[60; 3], 4) }, 20_000);
+    let Completion { model, summary, .. } = auto(&sample.observed);
+    // Least squares on 712 unknowns leaves 0.5 · √(712 / 20000) = 0.094.
+    assert!(rmse(&model, &sample.unseen) < 0.11);
+    assert_eq!((summary.model, summary.rank, summary.beats_mean), (Kind::Cp, Some(4), true));
+    assert!((summary.validation_rmse.unwrap() - 0.51).abs() < 0.03);
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let fresh =
+        mapped(&sample.unseen, |(_, value)| value + 0.5 * rng.sample::<f64, _>(rand_distr::StandardNormal));
+    assert!((0.87..0.93).contains(&coverage(&model, &fresh)));
+}
+
+#[test]
+fn smooth_counts_get_a_blend_that_beats_any_one_rank() {
+    let (observed, unseen, Completion { model, summary, .. }) = &*COUNTS;
+    assert_eq!(summary.model, Kind::Blend);
+    let single =
+        |rank| rmse(&fit(observed, &Options { rank: Some(rank), ..Options::default() }).model, unseen);
+    assert!([4, 8, 12].map(single).iter().all(|single| rmse(model, unseen) < 0.95 * single));
+    // Chance alone leaves √480 = 22.
+    assert!(rmse(model, unseen) < 30.0);
+    assert!((rmse(model, unseen) / summary.validation_rmse.unwrap() - 1.0).abs() < 0.15);
+    assert!((0.85..0.95).contains(&coverage(model, unseen)));
+}
+
+#[test]
+fn an_unseen_index_gets_the_average_and_a_wide_interval() {
+    let (_, _, Completion { model, summary, .. }) = &*COUNTS;
+    let [known, unknown, beyond] = model.predict(&[3, 4, 5, UNSEEN, UNSEEN, UNSEEN, 12, 20, 30]).unwrap()[..]
+    else {
+        panic!()
+    };
+    assert_eq!(unknown, beyond);
+    assert!((unknown.value - 480.0).abs() < summary.baseline_rmse.unwrap() / 2.0);
+    assert!(unknown.upper - unknown.lower > 4.0 * (known.upper - known.lower));
+}
+
+#[test]
+fn a_model_file_reproduces_its_predictions_and_damage_is_refused() {
+    let (_, unseen, Completion { model, .. }) = &*COUNTS;
+    let mut file = vec![];
+    model.write(&["labels"], &mut file).unwrap();
+    let (read, labels): (Model, Vec<String>) = Model::read(&file).unwrap();
+    assert_eq!((read.predict(unseen.indices()), &labels[0][..]), (model.predict(unseen.indices()), "labels"));
+    let text = String::from_utf8(file).unwrap();
+    for (old, new, cause) in [
+        ("\"version\":1", "\"version\":2", "version 2"),
+        ("squarecert-model", "squarecert-proof", "not a model file"),
+        ("{\"below\":20}", "{\"below\":21}", "sizes of its parts"),
+        ("\"sources\":[0", "\"sources\":[99", "sizes of its parts"),
+        ("\"factors\":[\"", "\"factors\":[\"!", "damaged"),
+        ("}\n", "", "cut short"),
+    ] {
+        let error =
+            Model::read::<Vec<String>>(text.replacen(old, new, 1).as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn pure_noise_is_said_to_be_no_better_than_the_mean() {
+    let sample = sample(&RandomTensor { noise: 1000.0, ..recipe(&[30; 3], 1) }, 6000);
+    let Completion { model, summary, .. } = auto(&sample.observed);
+    assert!(!summary.beats_mean && summary.warnings()[0].contains("no better than predicting the mean"));
+    assert!(rmse(&model, &sample.unseen) < 150.0);
+}

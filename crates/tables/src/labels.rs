@@ -1,0 +1,130 @@
+//! Labels of slices: numbering them in a natural order, and finding them again.
+
+use std::collections::HashMap;
+
+use squarecert_formats::Field;
+
+use crate::schema::{Axis, UNSEEN};
+use crate::{Format, Schema};
+
+/// Labels, numbered as they first appear.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Labels(HashMap<String, u32>);
+
+impl Labels {
+    pub fn index(&mut self, label: &str) -> u32 {
+        let next = self.0.len() as u32;
+        self.0.get(label).copied().unwrap_or_else(|| *self.0.entry(label.into()).or_insert(next))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The labels as they first appeared.
+    pub fn in_order(self) -> Vec<String> {
+        let mut labels = vec![String::new(); self.0.len()];
+        self.0.into_iter().for_each(|(label, index)| labels[index as usize] = label);
+        labels
+    }
+
+    /// The labels in their natural order, so that neighbouring times and doses are neighbours whatever the order
+    /// of the rows, and the new place of each.
+    pub fn sorted(self) -> (Vec<String>, Vec<u32>) {
+        let mut labels: Vec<(String, u32)> = self.0.into_iter().collect();
+        labels.sort_unstable();
+        if labels.iter().all(|(label, _)| as_number(label).is_some()) {
+            labels
+                .sort_by(|(a, _), (b, _)| as_number(a).partial_cmp(&as_number(b)).expect("they are finite"));
+        } else {
+            labels.sort_by_cached_key(|(label, _)| natural_key(label));
+        }
+        let mut places = vec![0; labels.len()];
+        labels.iter().zip(0..).for_each(|((_, index), place)| places[*index as usize] = place);
+        (labels.into_iter().map(|(label, _)| label).collect(), places)
+    }
+}
+
+fn as_number(label: &str) -> Option<f64> {
+    label.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Runs of digits compare as numbers, and the rest without regard to case: `day 2` comes before `Day 10`.
+fn natural_key(label: &str) -> Vec<(usize, Vec<u8>)> {
+    let runs = label.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let key = |run: &[u8]| match run[0] {
+        b'0'..=b'9' => {
+            let digits = &run[run.iter().take_while(|&&digit| digit == b'0').count()..];
+            (digits.len(), digits.to_vec())
+        }
+        _ => (usize::MAX, run.to_ascii_lowercase()),
+    };
+    runs.map(key).collect()
+}
+
+/// What two spellings of one label have in common, such as `4.0` and `4`, or `Treg` and `TREG`.
+fn loose_key(label: &str) -> String {
+    // Longer numbers are identifiers, which a double would round into one another.
+    as_number(label)
+        .filter(|_| label.len() <= 15)
+        .map_or_else(|| label.to_lowercase(), |number| number.to_string())
+}
+
+/// A note on the first two labels that might be spellings of one.
+pub(crate) fn near_duplicates(name: &str, labels: &[String]) -> Option<String> {
+    let mut seen = HashMap::new();
+    let (first, second) =
+        labels.iter().find_map(|label| Some((seen.insert(loose_key(label), label)?, label)))?;
+    Some(format!(
+        "in {}, {} and {} are taken as different labels",
+        quoted(name),
+        quoted(first),
+        quoted(second)
+    ))
+}
+
+/// The user's text, safe to print.
+pub(crate) fn quoted(text: &str) -> Field<'_> {
+    Field::new(text.as_bytes())
+}
+
+/// Finds the indices of labels in a schema.
+pub(crate) struct Finder<'a> {
+    schema: &'a Schema,
+    exact: Vec<HashMap<&'a str, u32>>,
+    /// [`UNSEEN`] where a key fits two labels.
+    loose: Vec<HashMap<String, u32>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(schema: &'a Schema) -> Self {
+        let mut finder = Self { schema, exact: vec![], loose: vec![] };
+        for axis in &schema.axes {
+            let (mut exact, mut loose) = (HashMap::new(), HashMap::new());
+            if let Axis::Labelled(labels) = axis {
+                for (label, index) in labels.iter().zip(0..) {
+                    exact.insert(label.as_str(), index);
+                    loose.entry(loose_key(label)).and_modify(|known| *known = UNSEEN).or_insert(index);
+                }
+            }
+            finder.exact.push(exact);
+            finder.loose.push(loose);
+        }
+        finder
+    }
+
+    /// The index of a label, which may be [`UNSEEN`], or why it cannot be a label of this mode.
+    pub fn find(&self, mode: usize, label: &str) -> Result<u32, String> {
+        let Axis::Numbered { first, size } = self.schema.axes[mode] else {
+            let found = self.exact[mode].get(label).or_else(|| self.loose[mode].get(&loose_key(label)));
+            return Ok(found.copied().unwrap_or(UNSEEN));
+        };
+        let number = quoted(label).count().ok_or_else(|| format!("{} is not an index", quoted(label)))?;
+        match number.checked_sub(first.into()) {
+            None if self.schema.format != Format::Tns => {
+                Err("found index 0, but indices in text count from 1".into())
+            }
+            index => Ok(index.filter(|&index| index < size.into()).map_or(UNSEEN, |index| index as u32)),
+        }
+    }
+}

@@ -35,6 +35,7 @@ pub use proof_file::{MAX_PROOF_BYTES, read_proof, write_proof};
 pub use refute::{Verdict, refute};
 pub use report::{CheckReport, Report};
 pub use settings::{METHOD_NAMES, choose_method, parse_bytes};
+pub use squarecert_complete as completion;
 pub use squarecert_formats::{self as formats, FileError, Format, Parsed, read_path};
 pub use squarecert_linalg::Deadline;
 pub use squarecert_model::{self as model, Decimal, Literal, Predicate, Problem, Sense, Weight, random};
@@ -43,3 +44,4 @@ pub use squarecert_prove::{
     Goal, Method, Options, Outcome, Progress, Refusal, Solution, Status, Stop, solve,
 };
 pub use squarecert_sos as sos;
+pub use squarecert_tables as tables;

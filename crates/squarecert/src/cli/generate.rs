@@ -17,7 +17,11 @@ use crate::report::bits;
   squarecert generate sat --arity 3 -n 100 -m 5000 --output random.cnf
   squarecert generate nae --arity 3 -n 3000 -m 14000 --model regular --output regular.cnf.gz
   squarecert generate cut -n 1e6 -m 5e6 --output graph.txt")]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub(super) struct Generate {
+    #[command(subcommand)]
+    kind: Option<super::generate_tensor::Kind>,
+
     /// sat, xor, nae, cut, majority, or a truth table such as table:0110
     #[arg(required = true)]
     predicate: Option<Family>,
@@ -48,6 +52,9 @@ pub(super) struct Generate {
 
 impl Generate {
     pub fn run(self) -> Exit {
+        if let Some(kind) = self.kind {
+            return kind.run();
+        }
         let (Some(family), Some(variables), Some(constraints)) = (self.predicate, self.n, self.m) else {
             unreachable!("the parser requires them");
         };

@@ -3,14 +3,18 @@
 mod arguments;
 mod bound;
 mod check;
+mod complete;
 mod completions;
 mod generate;
+mod generate_tensor;
 mod output;
+mod predict;
 mod progress;
 mod refute;
 mod session;
 mod solving;
 mod sweep;
+mod validation_plot;
 
 use std::ffi::OsString;
 
@@ -52,6 +56,8 @@ enum Command {
     Bound(bound::Bound),
     Refute(refute::Refute),
     Check(check::Check),
+    Complete(complete::Complete),
+    Predict(predict::Predict),
     Generate(generate::Generate),
     Sweep(sweep::Sweep),
     Completions(completions::Completions),
@@ -67,6 +73,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             Command::Bound(command) => command.run(),
             Command::Refute(command) => command.run(),
             Command::Check(command) => command.run(),
+            Command::Complete(command) => command.run(),
+            Command::Predict(command) => command.run(),
             Command::Generate(command) => command.run(),
             Command::Sweep(command) => command.run(),
             Command::Completions(command) => command.run(),

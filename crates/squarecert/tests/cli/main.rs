@@ -1,6 +1,7 @@
 //! The command line, run as a user runs it.
 
 mod answers;
+mod completion;
 mod examples;
 mod faults;
 mod generate;

@@ -1,5 +1,7 @@
 """Proved bounds for MaxSAT, Max-Cut, QUBO and any Boolean predicate, and tensor completion."""
 
+from ._complete import complete
+from ._completer import Completer, CompletionWarning
 from ._native import InputError, Proof, ProofError, SquarecertError, __version__
 from ._problem import Not, Problem, generate
 from ._pseudoexpectation import Pseudoexpectation, pseudoexpectation
@@ -8,6 +10,8 @@ from ._solve import bound, check, refute
 from ._sweep import sweep
 
 __all__ = [
+    "Completer",
+    "CompletionWarning",
     "InputError",
     "Not",
     "Problem",
@@ -23,6 +27,7 @@ __all__ = [
     "__version__",
     "bound",
     "check",
+    "complete",
     "generate",
     "pseudoexpectation",
     "refute",

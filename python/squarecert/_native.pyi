@@ -8,21 +8,25 @@ from typing_extensions import Self
 _Number: TypeAlias = int | float | Decimal
 _Path: TypeAlias = str | PathLike[str]
 _Listener: TypeAlias = Callable[[str, str | None, str | None], object]
+_Observed: TypeAlias = tuple[Sequence[int], bytes, bytes]
 
 __all__ = [
     "MAX_TABLE_ARITY",
     "Experiment",
     "InputError",
+    "Model",
     "Problem",
     "Proof",
     "ProofError",
     "Recipe",
     "Settings",
+    "Shard",
     "SquarecertError",
     "Table",
     "__version__",
     "bound",
     "check",
+    "fit",
     "main",
     "pseudo_moments",
     "read",
@@ -116,6 +120,26 @@ class Table:
     def save(self) -> None: ...
     def summarise(self, fraction: float) -> tuple[str, str, str]: ...
 
+@final
+class Model:
+    def __new__(cls, file: bytes) -> Self: ...
+    def predict(self, indices: bytes, threads: int | None) -> bytearray: ...
+    def factors(self) -> tuple[int, list[bytearray]]: ...
+
+@final
+class Shard:
+    def __new__(cls, observed: _Observed) -> Self: ...
+    def counts(self, mode: int) -> list[int]: ...
+    def normal_equations(self, request: bytes) -> bytearray: ...
+
+def fit(
+    observed: _Observed,
+    choices: tuple[str, int | None, int | None, bool, int],
+    time_limit: float,
+    threads: int | None,
+    listener: Callable[[str], object] | None,
+    shards: object | None,
+) -> tuple[Model, str, list[str]]: ...
 def main(arguments: Sequence[str]) -> int: ...
 def read(path: _Path, format: str | None, time_limit: float) -> tuple[Problem, int]: ...
 def read_adjacency(source: str, vertices: int, arcs: Iterable[tuple[int, int, _Number]]) -> Problem: ...

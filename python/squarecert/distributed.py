@@ -10,12 +10,13 @@ from typing import Any
 
 from distributed import Client, as_completed
 
-from . import _solve, _sweep
+from . import _sharded, _solve, _sweep
+from ._completer import Completer
 from ._native import SquarecertError
 from ._progress import status_line
 from ._results import Result, Sweep
 
-__all__ = ["bound_many", "client_or_local", "sweep"]
+__all__ = ["bound_many", "client_or_local", "complete", "sweep"]
 
 
 @contextmanager
@@ -69,6 +70,30 @@ def bound_many(
             if show:
                 show(f"{done} of {len(futures)} problems")
         return list(cluster.gather(futures))
+
+
+def complete(
+    frame: Any,
+    *,
+    columns: Sequence[Any] | None = None,
+    value: Any = None,
+    client: Client | None = None,
+    sample_size: int = 2_000_000,
+    **options: Any,
+) -> Completer:
+    """A `Completer` fitted to a Dask dataframe in long form, whose entries stay on the workers.
+
+    Args:
+        frame: One row for each entry. Rows without a value are left out.
+        columns: The label columns. By default, all but the value's.
+        value: The value column. By default, the last.
+        client: By default, the current one, or else a local cluster.
+        sample_size: About this many entries, and at most half of all, come to this process. New
+            components are looked for among them.
+        options: Those of `Completer`.
+    """
+    with client_or_local(client) as cluster:
+        return _sharded.fit(cluster, frame, columns, value, sample_size, Completer(**options))
 
 
 def _portable(problem: Any) -> Any:

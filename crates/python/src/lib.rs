@@ -2,6 +2,7 @@
 //!
 //! The public API, its documentation and these functions' types are in `python/squarecert`.
 
+mod completion;
 mod errors;
 mod interruptible;
 mod number;
@@ -20,6 +21,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::completion::{Model, Shard, fit};
     #[pymodule_export]
     use crate::errors::{InputError, ProofError, SquarecertError};
     #[pymodule_export]

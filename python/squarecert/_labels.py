@@ -1,0 +1,131 @@
+"""Index tuples as users hold them, turned into positions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._native import InputError
+
+UNSEEN = 2**32 - 1
+
+
+def is_frame(data: Any) -> bool:
+    """Whether this is a pandas frame, without importing pandas."""
+    return hasattr(data, "columns") and hasattr(data, "iloc")
+
+
+@dataclass(frozen=True)
+class Coding:
+    """The slices of each mode: sorted labels, or else the positions below `shape`."""
+
+    shape: tuple[int, ...]
+    labels: list[NDArray[Any]] | None = None
+    names: list[Any] | None = None
+
+    @staticmethod
+    def of(indices: Any, shape: Sequence[int] | None, symmetric: bool) -> Coding:
+        """An array of whole numbers holds positions. A frame, or any other array, holds labels."""
+        columns = _columns(indices)
+        if not is_frame(indices) and all(column.dtype.kind in "iuf" for column in columns):
+            least = [int(_positions(column).max(initial=0)) + 1 for column in columns]
+            return Coding(tuple(least if shape is None else map(int, shape)))
+        if shape is not None:
+            raise InputError("a shape goes with an array of positions, but these are labels")
+        return Coding.of_labels(columns, list(indices.columns) if is_frame(indices) else None, symmetric)
+
+    @staticmethod
+    def of_labels(columns: list[NDArray[Any]], names: list[Any] | None, symmetric: bool) -> Coding:
+        """The modes of a symmetric tensor share their labels."""
+        shared = [np.concatenate(columns)] if symmetric else columns
+        labels = [_sorted_labels(column) for column in shared] * (len(columns) // len(shared))
+        return Coding(tuple(len(mode) for mode in labels), labels, names)
+
+    def encode(self, indices: Any) -> NDArray[np.uint32]:
+        """One row of positions for each tuple, with `UNSEEN` for a new label."""
+        if self.names is not None and is_frame(indices) and len(set(self.names)) == len(self.names):
+            if absent := [name for name in self.names if name not in indices.columns]:
+                raise InputError(f"the frame lacks the columns {absent}")
+            indices = indices[self.names]
+        columns = _columns(indices)
+        if len(columns) != len(self.shape):
+            raise InputError(f"expected {len(self.shape)} indices in each row, but found {len(columns)}")
+        positions = np.empty((len(columns[0]), len(columns)), np.uint32)
+        for mode, column in enumerate(columns):
+            positions[:, mode] = (
+                _positions(column) if self.labels is None else _find(column, self.labels[mode])
+            )
+        return positions
+
+
+def _columns(indices: Any) -> list[NDArray[Any]]:
+    if is_frame(indices):
+        columns = [indices.iloc[:, mode].to_numpy() for mode in range(indices.shape[1])]
+        if indices.isna().any(axis=None):
+            raise InputError(
+                "a label is missing; if the frame is a matrix with gaps, pass wide=True to `complete`"
+            )
+    else:
+        array = np.asarray(indices)
+        if array.dtype.kind in "US" and not isinstance(indices, np.ndarray):
+            array = np.asarray(indices, dtype=object)  # Numbers beside strings stay numbers.
+        columns = list(array.T) if array.ndim == 2 else []
+    if len(columns) < 2:
+        raise InputError("expected a row of two or more indices for each entry")
+    return columns
+
+
+def _positions(column: NDArray[Any]) -> NDArray[Any]:
+    whole = column.dtype.kind in "iu" or (column.dtype.kind == "f" and bool((column % 1 == 0).all()))
+    if not whole or (column.size and not 0 <= int(column.min()) <= int(column.max()) < UNSEEN):
+        raise InputError(f"positions are whole numbers from 0 to {UNSEEN - 1}; pass other labels in a frame")
+    return column
+
+
+def _sorted_labels(column: NDArray[Any]) -> NDArray[Any]:
+    if column.dtype != object:
+        return np.unique(column)
+    distinct = list(dict.fromkeys(column))
+    try:
+        distinct.sort()
+    except TypeError:
+        distinct.sort(key=repr)
+    return np.fromiter(distinct, dtype=object, count=len(distinct))
+
+
+def _find(column: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
+    if column.dtype != object and column.dtype.kind == labels.dtype.kind and labels.size:
+        places = np.searchsorted(labels, column).clip(max=len(labels) - 1)
+        return np.where(labels[places] == column, places, UNSEEN)
+    position = {label: place for place, label in enumerate(labels)}
+    return np.fromiter((position.get(label, UNSEEN) for label in column), np.uint32, len(column))
+
+
+def long_form(names: Sequence[Any], columns: Sequence[Any] | None, value: Any) -> tuple[list[Any], Any]:
+    """The label columns and the value column of a frame: by default, all but the last, and the last."""
+    asked = [*(columns or []), *([] if value is None else [value])]
+    if absent := [name for name in asked if name not in names]:
+        raise InputError(f"the frame lacks the columns {absent}")
+    others = [name for name in names if name not in asked]
+    if value is None and not others:
+        raise InputError("no column is left for the values")
+    value = others.pop() if value is None else value
+    return list(others if columns is None else columns), value
+
+
+def numbers(values: Any) -> NDArray[np.float64]:
+    """The values as doubles, with NaN for masked and missing ones."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("they are complex")
+        if hasattr(values, "to_numpy"):
+            values = values.to_numpy(dtype=np.float64, na_value=np.nan)
+        if np.ma.isMaskedArray(values):
+            values = values.astype(np.float64).filled(np.nan)
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the values must be real numbers: {error}") from None

@@ -15,6 +15,8 @@ const GLANCE_PER_LITERAL: f64 = 3e-7;
 /// Seconds of search per variable for the main search, and the most that it takes.
 const SEARCH_PER_VARIABLE: f64 = 1e-2;
 const LONGEST_SEARCH: f64 = 12.0;
+/// Enumeration settles this many variables sooner than anything else could help.
+const TINY_VARIABLES: usize = 22;
 /// Up to this many variables degree 4 may follow the cutting planes, which then get only a share of the time.
 const SOS_VARIABLES: usize = 100;
 const CUTS_SHARE: f64 = 0.25;
@@ -70,8 +72,10 @@ fn auto(session: &mut Session<'_>) {
         return;
     };
     glance(session);
-    gauss::prove(session, &replay);
-    majorant::prove(session, &replay, cheapest_relaxation);
+    if session.problem.variables() > TINY_VARIABLES {
+        gauss::prove(session, &replay);
+        majorant::prove(session, &replay, cheapest_relaxation);
+    }
     // When a bound is all that is asked for, the long search waits until the provers have failed.
     let bound_first = session.options.target.is_some() || session.options.goal == Goal::Refute;
     if let Some(base) = expansion::expand(session, replay.clone()) {

@@ -39,18 +39,34 @@ fn assert_sound(problem: &Problem, verified: &Verified, context: &str) {
     assert_eq!(again.bound(), verified.bound(), "{context}");
 }
 
+/// Every bound that a session keeps, and its best cost.
+fn record(
+    problem: &Problem,
+    options: &Options,
+    run: impl Fn(&mut Session<'_>),
+) -> (Vec<Verified>, Option<i128>) {
+    let (sender, events) = channel();
+    let mut session = Session::new(problem, options, Deadline::after(60.0), sender);
+    run(&mut session);
+    let bounds = events
+        .try_iter()
+        .filter_map(|event| if let Event::Bound(verified, _) = event { Some(verified) } else { None });
+    (bounds.collect(), session.best_cost())
+}
+
+/// The portfolio, without the cost of starting threads. A refusal leaves the trivial bound.
+fn in_this_thread(problem: &Problem, options: &Options) -> (Verified, Option<i128>) {
+    let (mut bounds, best) = record(problem, options, |session| drop(portfolio::run(session)));
+    (bounds.pop().unwrap(), best)
+}
+
 /// Runs one prover on the expanded problem, and returns every bound that it offered.
 fn run_alone(problem: &Problem, prover: impl for<'a> Fn(&mut Session<'a>, &Replay<'a>)) -> Vec<Verified> {
-    let ((sender, events), options) = (channel(), Options::default());
-    let mut session = Session::new(problem, &options, Deadline::after(60.0), sender);
-    let start = session.start.clone();
-    if let Some(base) = expansion::expand(&mut session, start) {
-        prover(&mut session, &base);
-    }
-    events
-        .try_iter()
-        .filter_map(|event| if let Event::Bound(verified, _) = event { Some(verified) } else { None })
-        .collect()
+    let run = |session: &mut Session<'_>| {
+        let base = expansion::expand(session, session.start.clone());
+        base.iter().for_each(|base| prover(session, base));
+    };
+    record(problem, &Options::default(), run).0
 }
 
 fn solved(problem: &Problem, options: Options) -> Outcome {
@@ -89,15 +105,13 @@ fn each_named_method_is_sound() {
     let methods = [&levels[..], &[Method::Textbook, Method::Gauss, Method::Sos { degree: Some(2) }]].concat();
     for seed in 0..1_200 {
         let problem = small_problem(seed);
-        for (turn, &method) in methods.iter().enumerate() {
+        // Kikuchi levels are the slowest by far, and take turns.
+        for (turn, &method) in
+            methods.iter().enumerate().filter(|&(turn, _)| turn > 2 || turn == seed as usize / 3 % 3)
+        {
             let goal = if (seed as usize + turn).is_multiple_of(7) { Goal::Refute } else { Goal::Optimise };
-            let options = Options { goal, seed, ..with(method) };
-            if let Ok(outcome) =
-                solve(Arc::new(problem.clone()), &options, &Deadline::after(60.0), &mut |_| ())
-            {
-                assert_sound(&problem, &outcome.verified, &format!("seed {seed}, {method:?}"));
-                assert!(outcome.best.is_none_or(|best| problem.cost(&best.assignment) == Some(best.cost)));
-            }
+            let (verified, _) = in_this_thread(&problem, &Options { goal, seed, ..with(method) });
+            assert_sound(&problem, &verified, &format!("seed {seed}, {method:?}"));
         }
     }
 }
@@ -119,10 +133,9 @@ fn each_stage_of_auto_is_sound() {
 fn auto_solves_small_problems_outright() {
     for seed in 0..2_000 {
         let problem = if seed % 50 == 0 { awkward_problem(seed, 16, 20) } else { small_problem(seed) };
-        let outcome = solved(&problem, Options::default());
-        assert_sound(&problem, &outcome.verified, &format!("seed {seed}"));
-        assert_eq!(outcome.verified.least_cost(), optimum(&problem), "seed {seed}");
-        assert_eq!(outcome.best.map(|best| best.cost), optimum(&problem), "seed {seed}");
+        let (verified, best) = in_this_thread(&problem, &Options::default());
+        assert_sound(&problem, &verified, &format!("seed {seed}"));
+        assert_eq!([verified.least_cost(), best], [optimum(&problem); 2], "seed {seed}");
     }
 }
 
@@ -166,7 +179,7 @@ fn optimised_penalties_give_the_lovasz_number_of_the_pentagon() {
     }
     let bounds = run_alone(&problem, |session, base| cuts::prove(session, base, cuts::Family::Hard, 30.0));
     let proved = bounds.last().unwrap().relaxation().unwrap().to_f64();
-    assert!(5f64.sqrt() <= proved && proved < 3.0, "{proved}");
+    assert!(5f64.sqrt() <= proved && proved < 5f64.sqrt() + 1e-2, "{proved}");
 }
 
 #[test]

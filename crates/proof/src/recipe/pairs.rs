@@ -14,7 +14,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use squarecert_linalg::lanes::{CACHE_BYTES, add_scaled, combine, prefetch, vectorised};
+use squarecert_linalg::lanes::{CACHE_BYTES, PARALLEL_WORK, add_scaled, combine, prefetch, vectorised};
 use squarecert_linalg::{Block, Deadline, SparseFiller, SparseMatrix, Stopped};
 use squarecert_model::Polynomial;
 
@@ -189,6 +189,8 @@ impl PairOperator {
 pub struct Workspace<'a, const W: usize> {
     operator: &'a PairOperator,
     square: Block<f64, W>,
+    /// The fewest rows or panels that a thread takes: all of them if the operator is small.
+    grain: usize,
 }
 
 impl<'a, const W: usize> Workspace<'a, W> {
@@ -200,7 +202,8 @@ impl<'a, const W: usize> Workspace<'a, W> {
     }
 
     pub fn new(operator: &'a PairOperator) -> Self {
-        Self { operator, square: Block::zeros(operator.universe().pow(2)) }
+        let grain = if operator.work() < PARALLEL_WORK as f64 { operator.universe() } else { 1 };
+        Self { operator, square: Block::zeros(operator.universe().pow(2)), grain }
     }
 
     pub fn add_product(
@@ -214,7 +217,7 @@ impl<'a, const W: usize> Workspace<'a, W> {
         let mut outputs: Vec<&mut [[f64; W]]> = (0..n).filter_map(|c| product.split_off_mut(..c)).collect();
         self.unpack(vectors);
         let square = &*self.square;
-        outputs.par_iter_mut().enumerate().try_for_each_init(
+        outputs.par_iter_mut().with_min_len(self.grain).enumerate().try_for_each_init(
             || Block::zeros(n),
             |mixed, (c, output)| {
                 vectorised(
@@ -229,32 +232,36 @@ impl<'a, const W: usize> Workspace<'a, W> {
         }
         self.multiply_by_quadratic(read, deadline)?;
         let square = &*self.square;
-        outputs.par_chunks_mut(Self::HEIGHT).enumerate().for_each(|(panel, outputs)| {
-            let top = panel * Self::HEIGHT;
-            for a in 0..top + outputs.len() {
-                for (c, output) in (top..).zip(outputs.iter_mut()).filter(|&(c, _)| a < c) {
-                    add_scaled(&mut output[a], 1.0, &square[a * n + c]);
-                    add_scaled(&mut output[a], 1.0, &square[c * n + a]);
+        outputs.par_chunks_mut(Self::HEIGHT).with_min_len(self.grain).enumerate().for_each(
+            |(panel, outputs)| {
+                let top = panel * Self::HEIGHT;
+                for a in 0..top + outputs.len() {
+                    for (c, output) in (top..).zip(outputs.iter_mut()).filter(|&(c, _)| a < c) {
+                        add_scaled(&mut output[a], 1.0, &square[a * n + c]);
+                        add_scaled(&mut output[a], 1.0, &square[c * n + a]);
+                    }
                 }
-            }
-        });
+            },
+        );
         Ok(())
     }
 
     fn unpack(&mut self, vectors: &[[f64; W]]) {
         let n = self.operator.universe();
-        self.square.par_chunks_mut(Self::HEIGHT * n).enumerate().for_each(|(panel, rows)| {
-            let (top, height) = (panel * Self::HEIGHT, rows.len() / n);
-            for (c, row) in (top..).zip(rows.chunks_exact_mut(n)) {
-                row[..c].copy_from_slice(&vectors[first_pair(c)..][..c]);
-                row[c] = [0.0; W];
-            }
-            for a in top + 1..n {
-                for (offset, pair) in vectors[first_pair(a)..][top..a].iter().take(height).enumerate() {
-                    rows[offset * n + a] = *pair;
+        self.square.par_chunks_mut(Self::HEIGHT * n).with_min_len(self.grain).enumerate().for_each(
+            |(panel, rows)| {
+                let (top, height) = (panel * Self::HEIGHT, rows.len() / n);
+                for (c, row) in (top..).zip(rows.chunks_exact_mut(n)) {
+                    row[..c].copy_from_slice(&vectors[first_pair(c)..][..c]);
+                    row[c] = [0.0; W];
                 }
-            }
-        });
+                for a in top + 1..n {
+                    for (offset, pair) in vectors[first_pair(a)..][top..a].iter().take(height).enumerate() {
+                        rows[offset * n + a] = *pair;
+                    }
+                }
+            },
+        );
     }
 
     /// Replaces `X` by `XB`, a panel of rows at a time.
@@ -264,7 +271,7 @@ impl<'a, const W: usize> Workspace<'a, W> {
         deadline: &Deadline,
     ) -> Result<(), Stopped> {
         let (quadratic, n) = (&self.operator.quadratic, self.operator.universe());
-        self.square.par_chunks_mut(Self::HEIGHT * n).try_for_each_init(
+        self.square.par_chunks_mut(Self::HEIGHT * n).with_min_len(self.grain).try_for_each_init(
             || Block::<f64, PANEL>::zeros(n),
             |panel, rows| {
                 vectorised(

@@ -22,10 +22,13 @@ const MAX_WORK: usize = 1_200;
 /// A round starts from one node in this many.
 const STRIDE: usize = 3;
 
+/// The fewest sources worth a thread.
+const MIN_SOURCES: usize = 32;
+
 pub fn separate(solver: &Lagrangian, round: usize, deadline: &Deadline) -> Vec<Inequality> {
     let nodes = solver.graph.nodes();
     let sources: Vec<u32> = (round % STRIDE..nodes).step_by(STRIDE).map(|node| node as u32).collect();
-    let pieces = sources.par_chunks(sources.len().div_ceil(16).max(1)).map(|sources| {
+    let pieces = sources.par_chunks(sources.len().div_ceil(16).max(MIN_SOURCES)).map(|sources| {
         let mut tree = Tree { reached: vec![None; 2 * nodes], touched: vec![] };
         let sources = sources.iter().take_while(|_| !deadline.expired());
         sources

@@ -16,6 +16,8 @@ const MIN_VIOLATION: f32 = 0.01;
 /// Longer sums are sought from this round on, when the triangles have done most of their work.
 const LONGER_FROM: usize = 6;
 const LONGEST: usize = 7;
+/// The fewest nodes worth a thread.
+const GRAIN: usize = 16;
 
 /// All inner products.
 struct Products {
@@ -27,11 +29,13 @@ pub fn separate(solver: &Lagrangian, round: usize, rng: &mut impl Rng) -> Vec<In
     let nodes = solver.graph.nodes();
     let entries = (0..nodes * nodes)
         .into_par_iter()
+        .with_min_len(GRAIN * GRAIN)
         .map(|at| solver.vectors.inner(at / nodes, at % nodes) as f32)
         .collect();
     let products = Products { nodes, entries };
     let wanted = PER_NODE * nodes;
-    let triangles = (0..nodes).into_par_iter().flat_map_iter(|a| products.triangles(a)).collect();
+    let triangles =
+        (0..nodes).into_par_iter().with_min_len(GRAIN).flat_map_iter(|a| products.triangles(a)).collect();
     let mut found = most_violated(triangles, wanted);
     let seeds: Vec<&Vec<Literal>> = (solver.sources())
         .filter_map(|source| if let Source::OddSum(literals) = source { Some(literals) } else { None })
@@ -41,7 +45,11 @@ pub fn separate(solver: &Lagrangian, round: usize, rng: &mut impl Rng) -> Vec<In
             .filter_map(|_| seeds.choose(rng).map(|&seed| (seed, rng.random::<u32>())))
             .collect();
         found.extend(most_violated(
-            starts.into_par_iter().map(|(seed, luck)| products.improve(seed, luck)).collect(),
+            starts
+                .into_par_iter()
+                .with_min_len(GRAIN * GRAIN)
+                .map(|(seed, luck)| products.improve(seed, luck))
+                .collect(),
             wanted,
         ));
     }

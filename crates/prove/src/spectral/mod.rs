@@ -12,8 +12,9 @@ use crate::certify::{Spectrum, Weighted, margin_for};
 use crate::session::{Session, pending_gain};
 use plan::{Levels, Plan};
 
-/// A plan this quick is tried whatever its prediction, since structured input is often far from the rule of thumb.
-const QUICK_SECONDS: f64 = 0.02;
+/// A plan this quick is tried unless it promises this many times more than the best, since structured input is often far
+/// from the rule of thumb.
+const QUICK: (f64, f64) = (0.02, 1.5);
 /// A prediction may be this much too high.
 const PREDICTION_SLACK: f64 = 1.03;
 /// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
@@ -133,10 +134,9 @@ fn climb<'a>(
         let stale = PREDICTION_SLACK * promise(candidate) > least
             || (hopeless && plan.seconds > 1.0 && reach != Reach::Lowest);
         let moved = reach == Reach::Refutation && session.useful_ceiling(base) < useful;
-        if (plan.seconds > QUICK_SECONDS && (outdone || stale))
-            || moved
-            || !plan.fits(session)
-            || !session.begin(&plan.name)
+        let cheap_gamble = plan.seconds <= QUICK.0
+            && plans.iter().all(|rival| promise(candidate) <= QUICK.1 * promise(rival));
+        if (!cheap_gamble && (outdone || stale)) || moved || !plan.fits(session) || !session.begin(&plan.name)
         {
             continue;
         }

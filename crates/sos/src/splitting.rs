@@ -56,7 +56,7 @@ impl Splitting {
     /// Starts from the uniform distribution and the spectral certificate.
     pub fn new(classes: Classes, goal: Goal) -> Self {
         let (rows, zeros) = (classes.basis.rows(), vec![0.0; classes.count()]);
-        let step = StepSize::new(goal.slope(&classes.masses), rows);
+        let step = StepSize::new(goal.slope(&classes.masses), rows, classes.count());
         let (mut state, mut state_means) = (Symmetric::zeros(rows), zeros.clone());
         goal.attract(&mut state_means, &classes.masses, step.get());
         classes.spread(&state_means, &mut state);

@@ -32,6 +32,14 @@ const ADAPTATION_MOVES: f64 = 1000.0;
 /// An infeasibility below this is rounding error, to which the step must not react.
 const NOISE: f64 = 3e-6;
 
+/// The Gram matrix's free entries per class in a full basis of degree 4, for which the steps above are meant.
+const FULL_FREEDOM: f64 = 2.0;
+
+/// A partial basis has less freedom, so its Gram matrix must move further. The step shrinks with this power of
+/// the freedom, down to a limit. A higher power suits sparse objectives, a lower one dense ones.
+const FREEDOM_POWER: f64 = 0.4;
+const LEAST_FREEDOM: f64 = 0.02;
+
 pub(crate) struct StepSize {
     unit: f64,
     current: f64,
@@ -42,8 +50,10 @@ pub(crate) struct StepSize {
 
 impl StepSize {
     /// For a goal whose gradient has the norm `slope`.
-    pub fn new(slope: f64, rows: usize) -> Self {
-        let unit = if slope > 0.0 { rows as f64 / slope } else { 1.0 };
+    pub fn new(slope: f64, rows: usize, classes: usize) -> Self {
+        let entries = (rows * (rows + 1) / 2) as f64;
+        let freedom = ((entries / classes.max(1) as f64 - 1.0) / FULL_FREEDOM).clamp(LEAST_FREEDOM, 1.0);
+        let unit = if slope > 0.0 { freedom.powf(FREEDOM_POWER) * rows as f64 / slope } else { 1.0 };
         Self { unit, current: FIRST_STEP, wanted: FIRST_STEP, moves: 0 }
     }
 

@@ -6,7 +6,7 @@ use squarecert_linalg::Deadline;
 use squarecert_model::{Constraint, Literal, Polynomial, Problem};
 
 use crate::conclusion::Costs;
-use crate::ledger::{Ledger, Scale};
+use crate::ledger::{BYTES_PER_TERM, Ledger, Scale};
 use crate::rejection::require;
 use crate::{Fault, Rejection, Step, rules};
 
@@ -130,6 +130,12 @@ impl<'a> Replay<'a> {
         outcome.map_err(|fault| Rejection { step: self.steps.len() + 1, rule: step.rule(), fault })?;
         self.steps.push(step);
         Ok(self)
+    }
+
+    /// Refuses to add so many terms if memory is short. Those already held count too, or many steps that each fit
+    /// could exhaust it. They are merged, and so take half as much.
+    pub(crate) fn reserve_terms(&self, terms: f64) -> Result<(), Fault> {
+        self.limits.reserve((terms + 0.5 * self.polynomial.term_count() as f64) * BYTES_PER_TERM)
     }
 
     pub(crate) fn ledger(&self) -> Ledger {

@@ -123,7 +123,9 @@ impl Quotients {
                 count += pairs;
                 long += if run.iter().any(|(_, share)| share.degree() > 2) { pairs } else { 0.0 };
                 require!(count <= MAX_OVERLAPS, "too many odd terms overlap");
-                limits.reserve(64.0 * long)?;
+                // Short products merge into one term per pair of variables.
+                limits
+                    .reserve(64.0 * (long + (count - long).min(0.5 * (self.pivots.len() as f64).powi(2))))?;
                 limits.deadline.check()?;
                 for (position, &(variable, left)) in run.iter().enumerate() {
                     // A pair that shares several variables is taken at the first of them.

@@ -14,7 +14,7 @@ pub fn apply(replay: &mut Replay<'_>, gram: &Gram) -> Result<(), Fault> {
     let (rows, columns) = (basis.len(), *columns);
     require!((1..=rows).contains(&columns), "{columns} columns do not fit {rows} rows");
     let words: f64 = basis.iter().map(|monomial| 1.0 + monomial.len() as f64 / 16.0).sum();
-    replay.limits.reserve(rows as f64 * (0.5 * words * BYTES_PER_TERM + 8.0 * columns as f64))?;
+    replay.reserve_terms(rows as f64 * (0.5 * words + 8.0 * columns as f64 / BYTES_PER_TERM))?;
     let expected = rows * columns - columns * (columns - 1) / 2;
     require!(factor.0.len() == expected, "the factor has {} numbers instead of {expected}", factor.0.len());
     basis.iter().try_for_each(|monomial| replay.require_variables(monomial))?;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use squarecert_model::fourier::{set_bits, walsh_hadamard};
 use squarecert_model::{Literal, Predicate, TruthTable};
 
-use crate::ledger::BYTES_PER_TERM;
 use crate::recipe::subsets::{binomial, for_each_subset};
 use crate::rejection::{require, required};
 use crate::step::{Majorant, Numerators};
@@ -27,7 +26,7 @@ pub fn apply(replay: &mut Replay<'_>, majorant: &Majorant) -> Result<(), Fault> 
         }
         Numerators::BySubset(by_subset) => by_subset.iter().filter(|&&top| top != 0).count() as f64,
     };
-    replay.limits.reserve(terms_each * constraints.len() as f64 * BYTES_PER_TERM)?;
+    replay.reserve_terms(terms_each * constraints.len() as f64)?;
     require_below(model.predicate, arity, numerators, i128::from(*denominator))?;
 
     let mut ledger = replay.ledger();

@@ -2,9 +2,9 @@
 //! It takes `w` from each constraint's weight, so no violation counts twice. A constraint of negative weight enters
 //! as `1 − violated`, and a hard one as zero. Only integers are involved.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use squarecert_model::TermSum;
 use squarecert_model::fourier::{Expander, MAX_EXPANDED_ARITY};
 
 use crate::ledger::MAX_TICKS;
@@ -19,17 +19,21 @@ pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Resul
     let mut weights = replay.weights.to_vec();
     let mut expander = Expander::default();
     for Contradiction { constraints, weight } in contradictions {
-        replay.limits.deadline.check()?;
         let spent = i128::try_from(*weight).ok().and_then(|weight| replay.scale.weight_of_integer(weight));
         let spent = required(spent, TOO_LARGE)?;
         // Each constraint holds when its ±monomial is +1, so a product of −1 is a contradiction.
-        let (mut variables, mut negative, mut all_hard) = (vec![], false, true);
+        let (mut product, mut negative, mut all_hard) = (HashSet::new(), false, true);
         for &index in constraints {
+            replay.limits.deadline.check()?;
             let constraint = replay.constraint(index)?;
             let (monomial, sign) =
                 required(parity_of(replay, &mut expander, index), "a constraint is not a parity")?;
             let negated = !constraint.hard && weights[index] < 0;
-            variables.extend(monomial);
+            for variable in monomial {
+                if !product.remove(&variable) {
+                    product.insert(variable);
+                }
+            }
             negative ^= sign != negated;
             all_hard &= constraint.hard;
             if negated {
@@ -40,9 +44,7 @@ pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Resul
             }
             require!(weights[index].unsigned_abs() <= MAX_TICKS, "{TOO_LARGE}");
         }
-        let mut product = TermSum::default();
-        product.add_product(variables, 1);
-        require!(negative && product.finish().constant == 1, "the constraints do not sum to 0 = 1");
+        require!(negative && product.is_empty(), "the constraints do not sum to 0 = 1");
         ledger.add(&[], -spent);
         replay.infeasible |= all_hard;
     }

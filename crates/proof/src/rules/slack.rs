@@ -5,7 +5,6 @@
 use squarecert_model::fourier::{MAX_EXPANDED_ARITY, set_bits};
 use squarecert_model::{Constraint, Literal, Predicate, Relation};
 
-use crate::ledger::BYTES_PER_TERM;
 use crate::rejection::{require, required};
 use crate::step::SlackMultiple;
 use crate::{Fault, Replay};
@@ -59,7 +58,12 @@ pub fn apply(replay: &mut Replay<'_>, multiples: &[SlackMultiple]) -> Result<(),
     let mut ledger = replay.ledger();
     let mut added = 0.0;
     for &SlackMultiple { constraint, linear, quadratic } in multiples {
-        let slack = Slack::of(replay.hard_constraint(constraint)?, |variable| replay.fixed(variable));
+        let hard = replay.hard_constraint(constraint)?;
+        if let Predicate::Sum(sum) = hard.predicate {
+            let terms = |(_, factors): (_, &[Literal])| f64::from(1 << factors.len().min(MAX_EXPANDED_ARITY));
+            replay.reserve_terms(added + sum.products(hard.literals).map(terms).sum::<f64>())?;
+        }
+        let slack = Slack::of(hard, |variable| replay.fixed(variable));
         let Slack { terms, equation } = required(slack, "a constraint has no slack polynomial")?;
         require!(
             equation || (linear >= 0.0 && quadratic >= 0.0),
@@ -69,7 +73,7 @@ pub fn apply(replay: &mut Replay<'_>, multiples: &[SlackMultiple]) -> Result<(),
         require!(quadratic == 0.0 || quadratic.abs() >= 1e-200, "a multiplier is too small");
         let partners = if quadratic == 0.0 { &[][..] } else { &terms[..] };
         added += terms.len() as f64 * (1.0 + partners.len() as f64 / 4.0);
-        replay.limits.reserve(added * BYTES_PER_TERM)?;
+        replay.reserve_terms(added)?;
         for (left, a) in &terms {
             replay.limits.deadline.check()?;
             ledger.add_real(left.iter().copied(), linear * a);

@@ -2,7 +2,6 @@
 //! `w·(p² − 1) ≥ 0`. With `p = x_a ± x_b ± x_c` that is a triangle inequality, itself half the square of
 //! `1 ± x_a x_b ± x_a x_c ± x_b x_c`. The weight is rounded first and the rest is exact, so equal weights cancel.
 
-use crate::ledger::BYTES_PER_TERM;
 use crate::rejection::{require, required};
 use crate::step::Square;
 use crate::{Fault, Replay};
@@ -12,7 +11,7 @@ pub fn apply(replay: &mut Replay<'_>, squares: &[Square]) -> Result<(), Fault> {
     let words =
         |terms: &[(i16, Vec<u32>)]| terms.iter().map(|term| 1.0 + term.1.len() as f64 / 8.0).sum::<f64>();
     let products: f64 = squares.iter().map(|square| 0.5 * square.1.len() as f64 * words(&square.1)).sum();
-    replay.limits.reserve(products * BYTES_PER_TERM)?;
+    replay.reserve_terms(products)?;
     let mut ledger = replay.ledger();
     for Square(weight, terms) in squares {
         require!(*weight >= 0.0, "a square has the weight {weight}");

@@ -41,7 +41,8 @@ pub use squarecert_linalg::Deadline;
 pub use squarecert_model::{self as model, Decimal, Literal, Predicate, Problem, Sense, Weight, random};
 pub use squarecert_proof::{Assurance, Fault, Limits, Proof, Rejection, UnreadableProof, Verified, check};
 pub use squarecert_prove::{
-    Goal, Method, Options, Outcome, Progress, Refusal, Solution, Status, Stop, solve,
+    FourierLevel, Goal, Inspection, MatrixNorms, Method, Options, Outcome, PlannedMethod, Progress, Refusal,
+    Solution, Status, Stop, inspect, solve,
 };
 pub use squarecert_sos as sos;
 pub use squarecert_tables as tables;

@@ -7,6 +7,7 @@ mod complete;
 mod completions;
 mod generate;
 mod generate_tensor;
+mod inspect;
 mod output;
 mod predict;
 mod progress;
@@ -59,6 +60,7 @@ enum Command {
     Complete(complete::Complete),
     Predict(predict::Predict),
     Generate(generate::Generate),
+    Inspect(inspect::Inspect),
     Sweep(sweep::Sweep),
     Completions(completions::Completions),
 }
@@ -76,6 +78,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             Command::Complete(command) => command.run(),
             Command::Predict(command) => command.run(),
             Command::Generate(command) => command.run(),
+            Command::Inspect(command) => command.run(),
             Command::Sweep(command) => command.run(),
             Command::Completions(command) => command.run(),
         },

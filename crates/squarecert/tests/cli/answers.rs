@@ -136,3 +136,17 @@ fn every_command_has_an_example_and_completes() {
         assert!(script.contains(command));
     }
 }
+
+#[test]
+fn inspect_describes_the_polynomial_and_labels_its_predictions() {
+    // The cut is 3/2 − (x₁x₂ + x₂x₃ + x₁x₃)/2, whose matrix has 1/4 off the diagonal.
+    let folder = Folder::with("graph", "3 3\n1 2 1\n2 3 1\n1 3 1\n");
+    let report = folder.run("inspect graph --json").json();
+    let level = &report["levels"][0];
+    assert_eq!([&report["mean"], &level["weight"], &level["absolute_sum"]], [1.5, 0.75, 1.5]);
+    assert_eq!([&report["arities"]["2"], &level["degree"], &level["terms"]], [3, 2, 3]);
+    assert!((level["matrix"]["measured_norm"].as_f64().unwrap() - 0.5).abs() < 0.01, "{report}");
+    assert!(folder.run("inspect graph").exits(0).stdout.contains("predicted (Bernstein)"));
+    folder.write("empty.wcnf", "");
+    assert_eq!(folder.run("inspect empty.wcnf --json").json()["levels"], json!([]));
+}

@@ -120,7 +120,7 @@ fn plan(inspection: &Inspection) -> String {
     let rows = inspection.plan.iter().map(|method| {
         [
             method.method.clone(),
-            format!("{:.2}", method.seconds),
+            format!("{:.1$}", method.seconds, if method.seconds < 10.0 { 3 } else { 0 }),
             ByteSize(method.bytes as u64).to_string(),
             method.predicted_bound.map_or("-".into(), rounded),
             if method.fits { "yes" } else { "no" }.into(),

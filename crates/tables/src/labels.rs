@@ -67,7 +67,7 @@ fn loose_key(label: &str) -> String {
     // Longer numbers are identifiers, which a double would round into one another.
     as_number(label)
         .filter(|_| label.len() <= 15)
-        .map_or_else(|| label.to_lowercase(), |number| number.to_string())
+        .map_or_else(|| label.trim_end_matches('.').to_lowercase(), |number| number.to_string())
 }
 
 /// A note on the first two labels that might be spellings of one.

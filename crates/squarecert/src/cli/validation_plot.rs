@@ -85,18 +85,22 @@ fn draw_errors(area: &Area, summary: &Summary, baseline: f64) -> Drawn {
     let height = |rmse: f64| rmse.max(1e-12 * baseline).log10();
     let (low, high) =
         extremes(summary.trials.iter().map(|trial| height(trial.rmse)).chain([height(baseline)]));
-    let (room, ranks) =
-        ((high - low).max(0.1) / 12.0, summary.trials.iter().map(|trial| trial.rank).max().unwrap_or(0) + 1);
-    let mut chart =
-        chart(area, "Held-out error by rank").build_cartesian_2d(0..ranks, low - room..high + 4.0 * room)?;
+    let (room, ranks) = (
+        (high - low).max(0.1) / 12.0,
+        summary.trials.iter().map(|trial| trial.rank).max().unwrap_or(0) as f64 + 1.0,
+    );
+    // Ranks are floats, because plotters never finishes an integer axis that has no light lines.
+    let mut chart = chart(area, "Held-out error by rank")
+        .build_cartesian_2d(0.0..ranks, low - room..high + 4.0 * room)?;
     (chart.configure_mesh().max_light_lines(0).bold_line_style(GRID).label_style(LABELS).y_labels(8))
         .y_label_formatter(&|height| rounded(format!("{:.2e}", 10f64.powf(*height)).parse().unwrap_or(0.0)))
+        .x_label_formatter(&|rank| if rank.fract() == 0.0 { rank.to_string() } else { String::new() })
         .x_desc("rank")
         .y_desc("RMSE")
         .draw()?;
     let swatch =
         |colour: RGBColor| move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(2));
-    (chart.draw_series(LineSeries::new([0, ranks].map(|rank| (rank, height(baseline))), BLACK))?)
+    (chart.draw_series(LineSeries::new([0.0, ranks].map(|rank| (rank, height(baseline))), BLACK))?)
         .label(Kind::Mean.description())
         .legend(swatch(BLACK));
     for (kind, colour) in SERIES {
@@ -104,7 +108,7 @@ fn draw_errors(area: &Area, summary: &Summary, baseline: f64) -> Drawn {
             .trials
             .iter()
             .filter(|trial| trial.model == kind)
-            .map(|trial| (trial.rank, height(trial.rmse)))
+            .map(|trial| (trial.rank as f64, height(trial.rmse)))
             .collect();
         if !points.is_empty() {
             let line = LineSeries::new(points, colour.filled().stroke_width(2)).point_size(4);

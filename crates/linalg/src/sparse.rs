@@ -1,6 +1,9 @@
 //! Matrices in compressed rows.
 
-use crate::lanes::{Real, combine, map_pieces};
+use crate::lanes::{CACHE_BYTES, Real, combine, map_pieces, prefetch};
+
+/// How many rows ahead a product prefetches.
+pub const LOOKAHEAD: usize = 4;
 
 /// One stored number of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -106,6 +109,14 @@ impl<T: Copy + Default> SparseMatrix<T> {
 }
 
 impl SparseMatrix {
+    /// Starts to fetch what a row, if it exists, will read from `vectors`, if they are too many for the cache.
+    #[inline(always)]
+    pub fn prefetch_row<T>(&self, row: usize, vectors: &[T]) {
+        if size_of_val(vectors) > CACHE_BYTES && row < self.rows() {
+            self.row(row).iter().for_each(|entry| prefetch(vectors, entry.column as usize));
+        }
+    }
+
     /// `product = M · vectors`, where each stored value of `M` first goes through `read`.
     pub fn multiply<T: Real, const W: usize>(
         &self,
@@ -119,6 +130,7 @@ impl SparseMatrix {
             #[inline(always)]
             |first, piece| {
                 for (row, slot) in (first..).zip(piece) {
+                    self.prefetch_row(row + LOOKAHEAD, vectors);
                     *slot = combine(self.row(row), vectors, read);
                 }
             },

@@ -14,10 +14,10 @@ use crate::session::Session;
 use crate::spectral::{self, Reach};
 
 /// How much of each linear term is cancelled. The cost of that grows as its square, and so does the cost of the rest.
-const CANCELLED: f64 = 0.85;
+const CANCELLED: f64 = 0.97;
 
 /// About the share of the joint bound that is due to the quadratic level, which sets the best size of the shift.
-const QUADRATIC_SHARE: f64 = 0.45;
+const QUADRATIC_SHARE: f64 = 0.25;
 
 /// Rounds of solving the relaxation and shifting the weights, and sweeps per round.
 const ROUNDS: (usize, usize) = (24, 6);

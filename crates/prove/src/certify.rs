@@ -134,8 +134,12 @@ impl<'d, 'a> Weighted<'d, 'a> {
     ) -> Option<Replay<'a>> {
         let width = spectrum.top - spectrum.bottom;
         let mut margin = (lambda - spectrum.top).max(1e-7 * width);
-        let interval =
-            |margin: f64| (spectrum.bottom - 0.01 * width, spectrum.top + spectrum.error.min(0.5 * margin));
+        let interval = |margin: f64| {
+            (
+                spectrum.bottom - 0.01 * width - margin.min(2.0 * spectrum.error),
+                spectrum.top + spectrum.error.min(0.5 * margin),
+            )
+        };
         let (lo, hi) = interval(margin);
         let products = chebyshev_steps(self.matrix().rows(), lo, hi, spectrum.top + margin);
         let exact = self.exact_test(

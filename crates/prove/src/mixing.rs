@@ -5,7 +5,7 @@
 
 use rand::Rng;
 use squarecert_linalg::lanes::{add_scaled, combine, dot, map_pieces, scaled, vectorised};
-use squarecert_linalg::{Block, SparseMatrix};
+use squarecert_linalg::{Block, LOOKAHEAD, SparseMatrix};
 
 /// The least rank, which fills one AVX-512 register, and the greatest.
 pub const MIN_RANK: usize = 16;
@@ -117,6 +117,7 @@ impl Vectors {
             map_pieces(&mut norms, matrix.entries().len(), #[inline(always)] |first, piece| {
                 let mut value = 0.0;
                 for (row, norm) in (first..).zip(piece) {
+                    matrix.prefetch_row(row + LOOKAHEAD, vectors);
                     let pull = combine(matrix.row(row), vectors, |value| value);
                     *norm = f64::from(dot(&pull, &pull)).sqrt();
                     value += f64::from(dot(&pull, &vectors[row]));
@@ -166,6 +167,7 @@ impl<'m> Mixer<'m> {
             || {
                 let mut unrest = 0.0;
                 for row in 0..vectors.len() {
+                    self.matrix.prefetch_row(row + LOOKAHEAD, vectors);
                     vectors[row] = self.moved(row, vectors, momentum, &mut unrest);
                 }
                 unrest
@@ -183,7 +185,10 @@ impl<'m> Mixer<'m> {
                 #[inline(always)]
                 |first, piece| {
                     let mut unrest = 0.0;
-                    for (slot, &row) in piece.iter_mut().zip(&rows[first..]) {
+                    for (place, (slot, &row)) in (first..).zip(piece.iter_mut().zip(&rows[first..])) {
+                        rows.get(place + LOOKAHEAD)
+                            .into_iter()
+                            .for_each(|&later| self.matrix.prefetch_row(later as usize, vectors));
                         *slot = self.moved(row as usize, vectors, momentum, &mut unrest);
                     }
                     unrest

@@ -6,8 +6,8 @@ use crate::cuts::Family;
 use crate::session::Session;
 use crate::spectral::{self, Reach};
 use crate::{
-    Goal, Method, Refusal, Stop, balance, cuts, enumerate, expansion, gauss, majorant, penalty, propagate,
-    sdp, sos, textbook,
+    Method, Refusal, Stop, balance, cuts, enumerate, expansion, gauss, majorant, penalty, propagate, sdp,
+    sos, textbook,
 };
 
 /// Seconds of search per literal for a first look, which settles easy problems and gives the provers a goal.
@@ -76,8 +76,7 @@ fn auto(session: &mut Session<'_>) {
         gauss::prove(session, &replay);
         majorant::prove(session, &replay, cheapest_relaxation);
     }
-    // When a bound is all that is asked for, the long search waits until the provers have failed.
-    let bound_first = session.options.target.is_some() || session.options.goal == Goal::Refute;
+    let bound_first = session.bound_first();
     if let Some(base) = expansion::expand(session, replay.clone()) {
         let base = enumerate::solve_small_components(session, base);
         if base.polynomial().degree() > 2 {

@@ -3,7 +3,7 @@
 use squarecert_proof::step::{Form, Layout};
 use squarecert_proof::{Draft, Replay};
 
-use crate::certify::{Spectrum, Weighted, margin_for};
+use crate::certify::{Spectrum, Weighted, margin_for, product_seconds};
 use crate::mixing::{MAX_RANK, MIN_RANK, Mixer, Vectors};
 use crate::session::{Session, pending_gain};
 
@@ -11,8 +11,11 @@ use crate::session::{Session, pending_gain};
 const TOLERANCE: f64 = 9e-5;
 /// Matrices with at most this many entries take milliseconds at any tolerance, so they get a finer one.
 const SMALL: (f64, f64) = (4e3, 5e-6);
-/// With this many entries a coarse bound is checked first, so that an early stop has something to show.
+/// With this many entries a coarse bound is checked first, so that an early stop has something to show. It comes
+/// sooner when any good enough bound ends the run.
 const LARGE: (f64, f64) = (3e6, 2e-2);
+/// The part of the tolerance that goes into the weights rather than into `λ`.
+const SHIFTED: f64 = 0.6;
 /// Rounding tries as many hyperplanes as fit in this many passes over matrix entries, up to a limit.
 const ROUNDING_WORK: (usize, usize) = (200_000, 32);
 
@@ -50,6 +53,10 @@ impl<'a> Quadratic<'a> {
     ) -> Option<Replay<'a>> {
         let matrix = self.draft.matrix().stored()?;
         let (mixer, unit) = (Mixer::new(matrix), self.draft.layout().unit);
+        let length = |row: usize| {
+            matrix.row(row).iter().map(|entry| f64::from(entry.value).powi(2)).sum::<f64>().sqrt()
+        };
+        let lengths: Vec<f64> = (0..matrix.rows()).map(length).collect();
         let ascent = session.deadline.within(0.45 * session.deadline.remaining());
         let offset = session.problem.offset() as f64;
         let (mut sweeps, mut calm, mut last_excess) = (0, 0.01, f64::INFINITY);
@@ -73,15 +80,19 @@ impl<'a> Quadratic<'a> {
                 mixer.sweep(vectors, momentum);
             }
             let (norms, primal) = vectors.dual(matrix);
-            let largest =
-                |row: usize| matrix.row(row).iter().map(|entry| entry.value.abs()).fold(0.0, f32::max);
-            let weights =
-                norms.iter().enumerate().map(|(row, norm)| norm.max(1e-4 * f64::from(largest(row))));
-            let weighted = Weighted::new(&self.draft, weights);
-            trace = weighted.trace;
-            let affordable = 0.3 * session.time_left() / weighted.product_seconds();
+            trace = norms.iter().sum();
+            let affordable = 0.3 * session.time_left()
+                / product_seconds(norms.len() as f64, matrix.entries().len() as f64);
             let room = (allowed(trace) / trace).max(1.5 * margin_for(affordable));
-            let (lambda, last_round) = (primal / trace + room, ascent.expired() || sweeps > 50_000);
+            // Most of the room is shared out by row length. In proportion to the dual alone, a row whose neighbours cancel
+            // would get almost none, and its least error would raise every other row.
+            let shift = SHIFTED * room * trace / lengths.iter().sum::<f64>();
+            let weighted = Weighted::new(
+                &self.draft,
+                norms.iter().zip(&lengths).map(|(norm, length)| norm + shift * length),
+            );
+            let (lambda, last_round) =
+                ((primal + room * trace) / weighted.trace, ascent.expired() || sweeps > 50_000);
             let too_high = |spectrum: &Spectrum| !last_round && spectrum.top > lambda - 0.4 * room;
             let hint = vectors.project(&mut session.rng);
             let spectrum = weighted.spectrum(session, &hint, |spectrum| {
@@ -97,7 +108,7 @@ impl<'a> Quadratic<'a> {
                 return proved;
             }
             // An eigenvalue that stays put while the ascent settles is a direction that the rank lacks.
-            let excess = (spectrum.top + spectrum.error - 1.0).max(room);
+            let excess = (spectrum.top + spectrum.error - lambda).max(0.0) + room;
             let fits = (8 * vectors.len() * vectors.rank()) as f64 <= 0.3 * session.memory;
             let stuck = excess > 0.7 * last_excess;
             if stuck && fits && vectors.rank() < MAX_RANK && vectors.rank().pow(2) < 2 * vectors.len() {
@@ -153,10 +164,9 @@ impl<'a> Quadratic<'a> {
     }
 }
 
-/// The slower the convergence has proved to be, the more momentum pays.
+/// The slower the convergence has proved to be, the more momentum pays. It starts at 0.75.
 fn momentum(sweeps: usize) -> f32 {
-    let k = 12.0;
-    (1.0 - k / (sweeps as f32 + 4.0 * k)).min(0.97)
+    (1.0 - 12.0 / (sweeps as f32 + 48.0)).min(0.97)
 }
 
 /// Proves the degree-2 bound and rounds it. Returns false if there was nothing to do.
@@ -165,7 +175,8 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> bool {
     let (rows, entries) = (quadratic.draft.matrix().rows(), quadratic.draft.matrix().work());
     let rank = if (1_000..200_000).contains(&rows) { 2 * MIN_RANK } else { MIN_RANK };
     let mut vectors = Vectors::random(rows, rank, &mut session.rng);
-    let tolerances = (entries > LARGE.0).then_some(LARGE.1).into_iter();
+    let large = entries > if session.bound_first() { LARGE.0 / 20.0 } else { LARGE.0 };
+    let tolerances = large.then_some(LARGE.1).into_iter();
     for tolerance in tolerances.chain([quadratic.tolerance()]) {
         if let Some(proved) =
             session.begin(NAME).then(|| quadratic.certify(session, &mut vectors, tolerance)).flatten()

@@ -163,6 +163,11 @@ impl<'a> Session<'a> {
         self.reached().is_some() || self.deadline.expired()
     }
 
+    /// Whether a bound is all that is asked for, so that a good assignment is not worth waiting for.
+    pub fn bound_first(&self) -> bool {
+        self.options.target.is_some() || self.options.goal == Goal::Refute
+    }
+
     /// Whether only the hard constraints matter.
     pub fn deciding_feasibility(&self) -> bool {
         self.options.goal == Goal::Refute && self.has_hard

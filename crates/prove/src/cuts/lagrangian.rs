@@ -86,14 +86,8 @@ impl Lagrangian {
     pub fn new(graph: Graph, rank: usize, rng: &mut impl Rng) -> Self {
         let vectors = Vectors::random(graph.nodes(), rank, rng);
         let tables = Tables::new(&graph, &[]);
-        let mut solver = Self {
-            graph,
-            vectors,
-            penalty: PENALTY,
-            rows: vec![],
-            present: HashSet::new(),
-            tables,
-        };
+        let mut solver =
+            Self { graph, vectors, penalty: PENALTY, rows: vec![], present: HashSet::new(), tables };
         solver.vectors = solver.estimate(rng).1;
         solver
     }

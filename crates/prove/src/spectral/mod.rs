@@ -20,6 +20,10 @@ const PREDICTION_SLACK: f64 = 1.03;
 /// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
 const MARGINS: (f64, f64) = (2e-6, 2e-3);
 const MOMENT_SECONDS: f64 = 0.1;
+/// Lanczos stops early if a sufficient bound is this many of its errors away. Thin spectral edges converge slowly.
+const ROOM_PER_ERROR: f64 = 4.0;
+/// A claim this many times the eigenvalue is quick to check, so there is no need to lower the eigenvalue first.
+const COMFORT: f64 = 1.01;
 /// The most seconds spent on optimising one matrix's weights.
 const WEIGHT_SECONDS: f64 = 2.0;
 /// How many Kikuchi levels above the lowest are considered.
@@ -165,14 +169,19 @@ fn attempt<'a>(
     let precision = Precision { useless, sufficient, time_share: 0.8 };
     let mut weighted = Weighted::new(&draft, weights::from_energies(session, draft.matrix())?.into_iter());
     let (mut spectrum, mut lambda) = estimate(session, &weighted, precision)?;
-    if weighted.value(lambda) >= sufficient
-        && weighted.value(0.8 * spectrum.top) < useless
-        && let Some(weights) =
-            weights::optimised(session, draft.matrix(), WEIGHT_SECONDS.min(0.2 * session.time_left()))
+    // Better weights are worth a few per cent. They get more time if that could move the bound at all.
+    let comfortable = weighted.value(COMFORT * spectrum.top);
+    let decisive = comfortable >= useless.min(session.useful_ceiling(base) - rest);
+    let seconds = (WEIGHT_SECONDS * if decisive { 5.0 } else { 1.0 }).min(0.3 * session.time_left());
+    if comfortable >= sufficient
+        && weighted.value(0.9 * spectrum.top) < useless
+        && let Some(weights) = weights::optimised(session, draft.matrix(), seconds)
+            .or_else(|| weights::flattened(session, &weighted, spectrum, seconds))
     {
         let optimised = Weighted::new(&draft, weights.into_iter());
         let estimate = estimate(session, &optimised, precision)?;
-        if optimised.value(estimate.1) < weighted.value(lambda) {
+        if optimised.value(estimate.0.top + estimate.0.error) < weighted.value(spectrum.top + spectrum.error)
+        {
             (weighted, (spectrum, lambda)) = (optimised, estimate);
         }
     }
@@ -197,7 +206,8 @@ pub fn estimate<'a>(
     let margin = quick.clamp(MARGINS.0, MARGINS.1).max(coarsest);
     let (useless, sufficient) = (weighted.lambda(precision.useless), weighted.lambda(precision.sufficient));
     let sufficient = sufficient - 1e-6 * sufficient.abs();
-    let roomy = |s: &Spectrum| quick > margin && sufficient - s.top > 2.0 * s.error + margin * s.top;
+    let roomy =
+        |s: &Spectrum| quick > margin && sufficient - s.top > ROOM_PER_ERROR * s.error + margin * s.top;
     let spectrum = weighted.spectrum(session, &[], |s| {
         (s.error < 0.5 * margin * s.top && s.steps as f64 > 0.5 / margin.sqrt())
             || roomy(s)

@@ -1,12 +1,24 @@
 //! Weights for the rows of a spectral matrix.
 
+use rand::Rng;
+use squarecert_linalg::Block;
 use squarecert_proof::recipe::{Matrix, Product};
 
+use crate::certify::{Spectrum, Weighted};
 use crate::mixing::{MIN_RANK, Mixer, Vectors};
 use crate::session::Session;
 
 /// Sweeps after which the optimised weights barely change.
 const SWEEPS: usize = 60;
+
+/// Rounds of flattening, and the degree of each one's filter: higher is sharper, and noisier.
+const FLATTENING: (usize, usize) = (6, 24);
+/// The filter passes what lies above this share of the largest eigenvalue.
+const FILTER_EDGE: f64 = 0.94;
+/// The first round raises a weight by this power of its crowding.
+const FLATTENING_STEP: f64 = 0.05;
+/// A row with this many times its share of the mass is no accident of the random start.
+const OUTLIER: f64 = 6.0;
 
 /// The best weights for independent entries of these sizes: `√E_S + Σ_T M_ST² / √E_T`, where `E_S` is a row's energy.
 /// They follow from the cavity equations at the edge of the spectrum, and put that edge near 1.
@@ -26,6 +38,7 @@ pub fn from_energies(session: &Session<'_>, matrix: &Matrix) -> Option<Vec<f64>>
     let roots: Vec<f64> =
         off_diagonal_squares(&vec![[1.0]; matrix.rows()])?.iter().map(|e| e.sqrt().max(1e-15)).collect();
     let neighbours = off_diagonal_squares(&roots.iter().map(|root| [root.recip()]).collect::<Vec<_>>())?;
+
     Some(
         roots
             .iter()
@@ -52,4 +65,71 @@ pub fn optimised(session: &mut Session<'_>, matrix: &Matrix, seconds: f64) -> Op
         mixer.sweep(&mut vectors, if sweep + 3 < SWEEPS { 0.7 } else { 0.2 });
     }
     Some(vectors.dual(stored).0)
+}
+
+/// Raises the weights where the top eigenvectors concentrate, if that takes at most `seconds`.
+///
+/// This is gradient descent on a soft maximum of the eigenvalues, for matrices too large for [`optimised`]. A few filtered
+/// vectors say little about one row, so their mass is pooled over the rows of each variable, and a single row moves only
+/// if it stands far out.
+pub fn flattened(
+    session: &mut Session<'_>,
+    weighted: &Weighted<'_, '_>,
+    spectrum: Spectrum,
+    seconds: f64,
+) -> Option<Vec<f64>> {
+    let matrix = weighted.draft.matrix();
+    let affordable = (FLATTENING.0 * FLATTENING.1) as f64 * weighted.product_seconds() <= seconds;
+    let members: Vec<Vec<u32>> =
+        affordable.then(|| (0..matrix.rows()).map(|row| matrix.monomial(row)).collect())?;
+    let mut weights: Vec<f64> = weighted.weights.0.iter().map(|&weight| weight.into()).collect();
+    for round in 0..FLATTENING.0 {
+        let mass = top_mass(session, matrix, &weights, [1.02 * spectrum.bottom, FILTER_EDGE * spectrum.top])?;
+        let mut pooled = vec![(0.0, 0.0); session.problem.variables()];
+        for ((variables, mass), weight) in members.iter().zip(&mass).zip(&weights) {
+            for &variable in variables {
+                let (masses, total) = &mut pooled[variable as usize];
+                (*masses, *total) = (*masses + mass * weight, *total + weight);
+            }
+        }
+        let step = FLATTENING_STEP / (1.0 + 0.3 * round as f64);
+        for ((variables, mass), weight) in members.iter().zip(&mass).zip(&mut weights) {
+            let crowding: f64 = variables
+                .iter()
+                .map(|&v| pooled[v as usize])
+                .map(|(masses, total)| (masses / total).max(0.3).ln())
+                .sum();
+            *weight *= (step * (crowding + (mass / OUTLIER).max(1.0).ln())).exp();
+        }
+        let scale = weighted.trace / weights.iter().sum::<f64>();
+        weights.iter_mut().for_each(|weight| *weight *= scale);
+    }
+    Some(weights)
+}
+
+/// Each row's share of the eigenvectors above the interval, over its share of the trace, by a Chebyshev filter.
+fn top_mass(
+    session: &mut Session<'_>,
+    matrix: &Matrix,
+    weights: &[f64],
+    [lo, hi]: [f64; 2],
+) -> Option<Vec<f64>> {
+    let start =
+        |row: usize| std::array::from_fn(|_| session.rng.random_range(-1.0..1.0) / weights[row].sqrt());
+    let mut current = Block::<f64, 4>::from_fn(matrix.rows(), start);
+    let (mut older, mut image, mut product) =
+        (Block::zeros(matrix.rows()), Block::zeros(matrix.rows()), Product::new(matrix));
+    for _ in 0..FLATTENING.1 {
+        product.apply(&current, &mut image, |value| value, &session.deadline).ok()?;
+        for (((next, z), mz), weight) in older.iter_mut().zip(current.iter()).zip(image.iter()).zip(weights) {
+            *next = std::array::from_fn(|lane| {
+                (4.0 * mz[lane] / weight - 2.0 * (hi + lo) * z[lane]) / (hi - lo) - next[lane]
+            });
+        }
+        std::mem::swap(&mut older, &mut current);
+    }
+    let squares: Vec<f64> = current.iter().map(|z| z.iter().map(|z| z * z).sum()).collect();
+    let mean = squares.iter().zip(weights).map(|(square, weight)| square * weight).sum::<f64>()
+        / weights.iter().sum::<f64>();
+    Some(squares.iter().map(|square| square / mean).collect())
 }

@@ -20,10 +20,8 @@ MOST_CSDP_MOMENTS = 15_000
 INSTANCES: list[str | tuple[int, int]] = [
     "maxcut/g05_60.0.xz",
     "sat/s3v70c1000-1.cnf",
-    "sat/s3v90c1200-1.cnf",
     (60, 3_000),
     (100, 5_000),
-    (150, 3_000),
     (200, 3_000),
     (300, 4_500),
 ]

@@ -21,6 +21,8 @@ use crate::weighting::Weighting;
 const PARALLEL_WORK: u64 = 2_000_000;
 /// A budget of fewer passes over the problem than this is not split, and polishes: a melt would not pay.
 const FEW_PASSES: u64 = 30;
+/// With fewer passes than this, one cooling needs them all: reheating and recombining would not repay their cost.
+const MANY_PASSES: u64 = 500;
 /// A formula is nearly satisfied when at most one clause in this many is broken. Only then does a walk help.
 const NEARLY_SATISFIED: i128 = 150;
 /// What an operation takes while the problem fits the caches.
@@ -108,15 +110,15 @@ impl Search {
             attempt(self, POLISH, start, share);
             work -= share;
         }
-        for &(strategy, percent) in self.plan() {
+        for &(strategy, percent) in self.plan(work) {
             attempt(self, strategy, None, work / 100 * percent);
         }
     }
 
     /// The strategies in order, each with its percentage of the work.
-    fn plan(&self) -> &'static [(Strategy, u64)] {
+    fn plan(&self, work: u64) -> &'static [(Strategy, u64)] {
         let Model::Network(network) = &self.model else {
-            return &[(MELT, 75), (POLISH, 25)];
+            return if self.model.is_leisurely(work) { &[(MELT, 75), (POLISH, 25)] } else { &[(MELT, 100)] };
         };
         let Score { infeasibility, cost } = self.best.score;
         let broken =
@@ -166,7 +168,7 @@ impl Search {
             return;
         }
         for (_, mut point) in outcomes {
-            let comparable = self.best.score.infeasibility == 0;
+            let comparable = self.best.score.infeasibility == 0 && self.model.is_leisurely(work);
             // On a tie the newcomer wins, so that the search drifts along plateaus.
             if point.score <= self.best.score {
                 std::mem::swap(&mut point, &mut self.best);
@@ -188,6 +190,10 @@ impl Model {
             Self::Quadratic(quadratic) => quadratic.size(),
             Self::Network(network) => network.size(),
         }
+    }
+
+    fn is_leisurely(&self, work: u64) -> bool {
+        work >= MANY_PASSES * self.size()
     }
 
     fn explore(

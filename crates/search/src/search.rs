@@ -29,6 +29,7 @@ const NEARLY_SATISFIED: i128 = 150;
 const NANOSECONDS_PER_OPERATION: f64 = 1.3;
 /// Past this size, operations were measured to slow down as its cube root.
 const CACHED_SIZE: f64 = 3e5;
+const SIZE_PER_VARIABLE: f64 = 50.0;
 
 enum Model {
     Quadratic(Quadratic),
@@ -88,7 +89,9 @@ impl Search {
         report: &mut dyn FnMut(Vec<bool>),
     ) {
         let floor = floor.max(self.least_cost);
-        let slowdown = (self.model.size() as f64 / CACHED_SIZE).cbrt().clamp(1.0, 5.0);
+        // The fields of a large graph leave the caches sooner than its couplings suggest.
+        let size = self.model.size() as f64 + SIZE_PER_VARIABLE * self.best.values.len() as f64;
+        let slowdown = (size / CACHED_SIZE).cbrt().clamp(1.0, 7.0);
         let mut work = (work as f64 / (NANOSECONDS_PER_OPERATION * slowdown)) as u64;
         let mut attempt = |search: &mut Self, strategy, start: Option<&[bool]>, work| {
             let first = !std::mem::replace(&mut search.started, true);

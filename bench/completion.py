@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import harness
 import numpy as np
 import scipy.io
-from harness import Argument, Options, Run, Table, ratio, seconds
 from numpy.typing import NDArray
+
+import harness
+from harness import Argument, Options, Run, Table, ratio, seconds
 
 Array = NDArray[Any]
 
@@ -205,7 +206,7 @@ def sos(options: Options) -> None:
 
 
 def thresholds(method: str, sizes: list[int], options: Options) -> Iterator[float]:
-    """For each size, the entries from which two of three tensors of rank 3 are completed to 10%, by bisection."""
+    """For each size, the entries from which two of three tensors of rank 3 are completed to 10%."""
     for n in sizes:
         low, high = 5.0 * n, min(0.9 * n**3, 16.0 * n**2 if method == "flatten" else 16 * n**1.5)
         while high > 1.1 * low:
@@ -229,7 +230,7 @@ def rate(options: Options) -> None:
     axes = figure.subplots()
     for method, sizes, power, colour in [
         ("flatten", [20, 40, 80, 160], 2, "#d55e00"),
-        ("auto", [20, 40, 80, 160, 320, 640, 1280], 1.5, "#0072b2"),
+        ("auto", [20, 40, 80, 160, 320, 640], 1.5, "#0072b2"),
     ]:
         needed = list(thresholds(method, sizes, options))
         table.row(
@@ -241,13 +242,15 @@ def rate(options: Options) -> None:
         factor = needed[-1] / sizes[-1] ** power
         axes.loglog(sizes, needed, "o", color=colour, label=f"--method {method}")
         axes.loglog(
-            [20, 1280],
-            factor * np.array([20, 1280]) ** power,
+            [20, 640],
+            factor * np.array([20, 640]) ** power,
             color=colour,
             linewidth=1,
             label=f"{factor:.1f} n^{power}",
         )
     axes.set(xlabel="n", ylabel="entries needed", title="Completing an n×n×n tensor of rank 3")
+    axes.set_xticks(sizes, list(map(str, sizes)))
+    axes.set_xticks([], minor=True)
     axes.legend()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "rate"}):
         figure.savefig(harness.scratch("completion-rate.svg"), metadata={"Date": None, "Creator": None})

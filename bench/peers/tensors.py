@@ -43,16 +43,17 @@ def prepare(peer: str, seen: tuple[Array, Array], wanted: Array, rank: int, iter
             *parafac(data, rank, n_iter_max=iterations, mask=mask, tol=0, linesearch=False)
         )
     if peer == "pyttb":
-        import pyttb
         from pyttb.gcp.handles import Objectives
         from pyttb.gcp.optimizers import LBFGSB
+        from pyttb.gcp_opt import gcp_opt
+        from pyttb.tensor import tensor as as_tensor
 
-        tensor, weights = map(pyttb.tensor, dense(*seen, shape))
+        tensor, weights = map(as_tensor, dense(*seen, shape))
         np.random.seed(0)
 
         def fit() -> Array:
             optimiser = LBFGSB(maxiter=iterations)
-            model = pyttb.gcp_opt(tensor, rank, Objectives.GAUSSIAN, optimiser, mask=weights, printitn=0)[0]
+            model = gcp_opt(tensor, rank, Objectives.GAUSSIAN, optimiser, mask=weights, printitn=0)[0]
             return at_wanted(model.weights, model.factor_matrices)
 
         return fit

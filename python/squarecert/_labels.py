@@ -125,7 +125,7 @@ def numbers(values: Any) -> NDArray[np.float64]:
         if hasattr(values, "to_numpy"):
             values = values.to_numpy(dtype=np.float64, na_value=np.nan)
         if np.ma.isMaskedArray(values):
-            values = values.astype(np.float64).filled(np.nan)
+            values = np.ma.filled(values.astype(np.float64), np.nan)
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"the values must be real numbers: {error}") from None

@@ -108,8 +108,11 @@ fn a_fit_that_is_stopped_at_any_point_still_predicts() {
     let sample = sample(&RandomTensor { noise: 0.5, ..recipe(&[8, 9, 10], 2) }, 200);
     let run = |stop: usize| {
         let (deadline, reports) = (Deadline::never(), AtomicUsize::new(0));
-        let report =
-            |_| (reports.fetch_add(1, Ordering::Relaxed) == stop).then(|| deadline.cancel()).unwrap_or(());
+        let report = |_| {
+            if reports.fetch_add(1, Ordering::Relaxed) == stop {
+                deadline.cancel();
+            }
+        };
         (
             complete(sample.observed.clone(), &Options::default(), &deadline, &report).unwrap(),
             reports.into_inner(),

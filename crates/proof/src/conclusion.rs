@@ -124,9 +124,9 @@ impl Replay<'_> {
         if self.infeasible {
             return Ok(None);
         }
-        let gains = (self.polynomial.terms().map(|(_, ticks)| ticks.abs()))
+        let mut gains = (self.polynomial.terms().map(|(_, ticks)| ticks.abs()))
             .chain(self.weights.iter().map(|&weight| (-weight).max(0)));
-        let ceiling = gains.fold(Some(self.polynomial.constant), |sum, gain| sum?.checked_add(gain));
+        let ceiling = gains.try_fold(self.polynomial.constant, i128::checked_add);
         let ceiling = required(ceiling, "the numbers are too large for the problem's weights")?;
         let Some(costs) = self.costs else {
             require!(ceiling < 0, "the steps do not show that the hard constraints are infeasible");

@@ -63,7 +63,7 @@ pub fn sparse_cholesky(matrix: &Matrix, weights: &[f32], lambda: f64, limits: &L
     let pieces = map_pieces(&mut vec![(); matrix.rows()], factor.entries().len(), |first, piece| {
         // `touched` lists where `sums` may be non-zero, perhaps more than once.
         let (mut sums, mut touched, mut residual) = (vec![0.0; matrix.rows()], vec![], 0.0);
-        for row in first..first + piece.len() {
+        for (row, pivot) in (first..).zip(&diagonal[first..][..piece.len()]) {
             limits.deadline.check()?;
             let mut add = |column: u32, value: f64| {
                 let sum = &mut sums[column as usize];
@@ -78,7 +78,7 @@ pub fn sparse_cholesky(matrix: &Matrix, weights: &[f32], lambda: f64, limits: &L
                     columns.row(left.column as usize).iter().take_while(|right| right.column as usize <= row);
                 lower.for_each(|right| add(right.column, left.value * right.value));
             }
-            add(row as u32, -diagonal[row]);
+            add(row as u32, -pivot);
             let lower = matrix.row(row).iter().filter(|entry| entry.column as usize <= row);
             lower.for_each(|entry| add(entry.column, entry.value.into()));
             residual += touched.drain(..).map(|column| std::mem::take(&mut sums[column]).abs()).sum::<f64>();

@@ -137,7 +137,7 @@ impl<'d, 'a> Weighted<'d, 'a> {
         let interval = |margin: f64| {
             (
                 spectrum.bottom - 0.01 * width - margin.min(2.0 * spectrum.error),
-                spectrum.top + spectrum.error.min(0.5 * margin),
+                spectrum.top + (2.5 * spectrum.error).min(0.5 * margin),
             )
         };
         let (lo, hi) = interval(margin);

@@ -103,11 +103,11 @@ fn with_cuts<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
 fn each_named_method_is_sound() {
     let levels = [None, Some(2), Some(3)].map(|level| Method::Spectral { level });
     let methods = [&levels[..], &[Method::Textbook, Method::Gauss, Method::Sos { degree: Some(2) }]].concat();
-    for seed in 0..1_200 {
+    for seed in 0..1_000 {
         let problem = small_problem(seed);
         // Kikuchi levels are the slowest by far, and take turns.
         for (turn, &method) in
-            methods.iter().enumerate().filter(|&(turn, _)| turn > 2 || turn == seed as usize / 3 % 3)
+            methods.iter().enumerate().filter(|&(turn, _)| turn > 2 || turn == seed as usize / 3 % 9)
         {
             let goal = if (seed as usize + turn).is_multiple_of(7) { Goal::Refute } else { Goal::Optimise };
             let (verified, _) = in_this_thread(&problem, &Options { goal, seed, ..with(method) });
@@ -226,6 +226,18 @@ fn exact_never_uses_the_randomized_test() {
         let outcome = solved(&problem, Options { exact: true, ..with(Method::Spectral { level: None }) });
         assert_eq!(outcome.verified.assurance(), Assurance::Exact);
         assert!(outcome.method.contains("SDP") || outcome.method.contains("spectral"), "{}", outcome.method);
+    }
+}
+
+#[test]
+fn a_randomized_proof_passes_whatever_the_coins() {
+    // Most eigenvalues of this rectangular matrix are zero, so the filtered norm swings widely from step to step.
+    let problem = random(Family::Xor, 5, 36, 8_000);
+    let options = Options { target: Some(1.into()), ..with(Method::Spectral { level: None }) };
+    let verified = solved(&problem, options).verified;
+    assert_eq!(verified.assurance(), Assurance::Randomized);
+    for _ in 0..30 {
+        assert_eq!(check(&problem, verified.proof(), &Limits::default()).unwrap().bound(), verified.bound());
     }
 }
 

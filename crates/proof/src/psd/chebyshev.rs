@@ -33,8 +33,22 @@ const ERROR_BITS: i32 = 48;
 /// The most steps that an interval may call for, so that no proof can stall the checker.
 const MAX_STEPS: f64 = 100_000.0;
 
-/// A claim still undecided after this many times the steps that it calls for is rejected.
-const PATIENCE: f64 = 3.0;
+/// When the test gives up. Giving up is always sound, but it depends on the coins, and a proof that passed once must pass
+/// again. So a prover is held to much less patience than any later check has.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    /// The most steps, over those that the interval calls for.
+    steps: f64,
+    /// The most that the overlap may rise again.
+    growth: f64,
+    /// The share of `δ` that rounding errors may take.
+    error: f64,
+}
+
+impl Patience {
+    pub const PROVER: Self = Self { steps: 2.5, growth: 4.0, error: 0.1 };
+    pub const CHECKER: Self = Self { steps: 10.0, growth: 1e6, error: 1.0 };
+}
 
 /// About how many products the test takes when the interval `[lo, hi]` is right.
 pub fn chebyshev_steps(rows: usize, lo: f64, hi: f64, lambda: f64) -> f64 {
@@ -52,6 +66,7 @@ pub fn chebyshev(
     weights: &[f32],
     [lo, hi, lambda]: [f64; 3],
     test: u32,
+    patience: Patience,
     limits: &Limits,
 ) -> Result<f64, Fault> {
     require!(
@@ -80,7 +95,7 @@ pub fn chebyshev(
     // The start lies on a grid of 2⁻⁵¹ and is then rounded twice.
     let mut error = 8.0 * EPSILON * norm;
     let (mut decay, mut least) = (1.0, f64::INFINITY);
-    for step in 0..(PATIENCE * expected) as usize + 8 {
+    for step in 0..(patience.steps * (expected + 4.0)) as usize {
         multiply.apply(&current, &mut product, |value| value, &limits.deadline)?;
         // The last term covers underflow, which the bounds on weights, entries and slope keep far smaller.
         error += (error_rate * norm + 4.0 * EPSILON * previous_norm + 1e-100) * decay / root;
@@ -92,9 +107,13 @@ pub fn chebyshev(
         if overlap < threshold(test) {
             return Ok(sum_upwards(weights.iter().map(|&weight| lambda * f64::from(weight))));
         }
-        least = least.min(overlap);
-        require!(overlap < 4.0 * least, "the matrix has an eigenvalue outside the interval");
-        require!(error < threshold(test), "rounding errors are too large for so small a margin");
+        // A polynomial that happens to be small on most of the spectrum sets no standard for the later ones.
+        least = least.min(overlap.max(decay * (rows as f64).sqrt()));
+        require!(overlap < patience.growth * least, "the matrix has an eigenvalue outside the interval");
+        require!(
+            error < patience.error * threshold(test),
+            "rounding errors are too large for so small a margin"
+        );
     }
     Err(Fault::Invalid("the matrix has an eigenvalue too close to lambda, or past it".to_owned()))
 }

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use crate::ledger::Ledger;
+use crate::psd::Patience;
 use crate::recipe::Matrix;
 use crate::rejection::require;
 use crate::step::{Layout, Spectral, Test};
@@ -36,18 +37,18 @@ impl<'a> Draft<'a> {
         &self.layout
     }
 
-    /// Checks the finished step, exactly as [`Replay::apply`] would.
+    /// Checks the finished step, as [`Replay::apply`] would but with less patience.
     pub fn certify(&self, weights: Floats, lambda: f64, test: Test) -> Result<Replay<'a>, Rejection> {
         let step = Spectral { layout: self.layout.clone(), weights, lambda, test };
         let mut replay = self.replay.clone();
-        let outcome = replace_levels(&mut replay, &self.matrix, &step);
+        let outcome = replace_levels(&mut replay, &self.matrix, &step, Patience::PROVER);
         replay.record(Arc::new(Step::Spectral(step)), outcome)
     }
 }
 
 pub fn apply(replay: &mut Replay<'_>, step: &Spectral) -> Result<(), Fault> {
     let matrix = build(replay, &step.layout)?;
-    replace_levels(replay, &matrix, step)
+    replace_levels(replay, &matrix, step, Patience::CHECKER)
 }
 
 fn build(replay: &Replay<'_>, layout: &Layout) -> Result<Matrix, Fault> {
@@ -57,7 +58,12 @@ fn build(replay: &Replay<'_>, layout: &Layout) -> Result<Matrix, Fault> {
     Matrix::build(&levels, |ticks| ticks as f64 * per_tick, &layout.form, &replay.limits)
 }
 
-fn replace_levels(replay: &mut Replay<'_>, matrix: &Matrix, step: &Spectral) -> Result<(), Fault> {
+fn replace_levels(
+    replay: &mut Replay<'_>,
+    matrix: &Matrix,
+    step: &Spectral,
+    patience: Patience,
+) -> Result<(), Fault> {
     let Spectral { layout, weights: Floats(weights), lambda, test } = step;
     require!(
         weights.len() == matrix.rows(),
@@ -76,7 +82,14 @@ fn replace_levels(replay: &mut Replay<'_>, matrix: &Matrix, step: &Spectral) -> 
                 "the step needs the randomized test, which an exact check forbids"
             );
             replay.randomized_tests += 1;
-            psd::chebyshev(matrix, weights, [lo, hi, *lambda], replay.randomized_tests, &replay.limits)?
+            psd::chebyshev(
+                matrix,
+                weights,
+                [lo, hi, *lambda],
+                replay.randomized_tests,
+                patience,
+                &replay.limits,
+            )?
         }
     };
     let others = replay.polynomial.select_degrees(|degree| !layout.degrees.contains(&degree));

@@ -14,7 +14,7 @@ use crate::session::Session;
 /// Seconds to place one stored entry.
 const SECONDS_PER_ENTRY: f64 = 2.5e-8;
 /// The fewest products with which an estimate and a check make sense.
-const FEWEST_PRODUCTS: f64 = 70.0;
+const FEWEST_PRODUCTS: f64 = 40.0;
 
 /// A layout and what to expect of it.
 #[derive(Clone, Debug)]

@@ -21,9 +21,7 @@ def random_literals(n: int, arity: int, rng: Random) -> list[int]:
 def power_law_tuples(n: int, count: int, arity: int, rng: Random) -> Iterator[list[int]]:
     """Tuples of distinct variables, whose numbers of occurrences have a tail of exponent 2.5."""
     cumulative = list(itertools.accumulate(rank ** (-2 / 3) for rank in range(1, n + 1)))
-    draws = (
-        rng.choices(range(1, n + 1), cum_weights=cumulative, k=arity) for _ in itertools.count()
-    )
+    draws = (rng.choices(range(1, n + 1), cum_weights=cumulative, k=arity) for _ in itertools.count())
     return itertools.islice((draw for draw in draws if len(set(draw)) == arity), count)
 
 
@@ -104,9 +102,7 @@ def tseitin(size: int, _: Random) -> Iterator[str]:
     yield f"p cnf {2 * side * side} {side * side}"
     for row, column in itertools.product(range(side), repeat=2):
         ends = [(row, column, 1), (row, column, 2), (row - 1, column, 1), (row, column - 1, 2)]
-        yield clause(
-            (2 * (r % side * side + c % side) + direction for r, c, direction in ends), "x"
-        )
+        yield clause((2 * (r % side * side + c % side) + direction for r, c, direction in ends), "x")
 
 
 def independent_set(size: int, rng: Random) -> Iterator[str]:

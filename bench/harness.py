@@ -36,12 +36,8 @@ class Options:
 def options() -> Options:
     """Parses the command line."""
     parser = argparse.ArgumentParser(prog="bench/run [SUITE...]")
-    parser.add_argument(
-        "--cap", type=float, default=60, help="the most seconds for one run (default 60)"
-    )
-    parser.add_argument(
-        "--only", default="", help="run only the rows whose name contains this text"
-    )
+    parser.add_argument("--cap", type=float, default=60, help="the most seconds for one run (default 60)")
+    parser.add_argument("--only", default="", help="run only the rows whose name contains this text")
     parser.add_argument(
         "--repeats", type=int, default=3, help="take the median of so many short runs (default 3)"
     )
@@ -84,9 +80,7 @@ def _run_once(command: Sequence[Argument], cap: float, env: Mapping[str, str]) -
     with tempfile.NamedTemporaryFile("r") as report:
         stopwatch = [sys.executable, "-IS", BENCH / "support/stopwatch.py", report.name, cap]
         words = [str(word) for word in [*stopwatch, *command]]
-        done = subprocess.run(
-            words, capture_output=True, text=True, env={**os.environ, **env}, check=False
-        )
+        done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, **env}, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"cannot run {command[0]}: {done.stderr}")
         elapsed, peak_mib, exit_code = report.read().split()
@@ -98,9 +92,7 @@ def squarecert(arguments: Sequence[Argument], cap: float, repeats: int = 1) -> R
     """Runs squarecert with `--json` and a time limit of `cap`. A failure ends the suite."""
     run = measure(["squarecert", *arguments, "--json", "--time-limit", cap], cap + 30, repeats)
     if run.exit_code not in (0, 10, 20):
-        raise RuntimeError(
-            f"squarecert {' '.join(map(str, arguments))}: exit {run.exit_code}: {run.stderr}"
-        )
+        raise RuntimeError(f"squarecert {' '.join(map(str, arguments))}: exit {run.exit_code}: {run.stderr}")
     return run
 
 
@@ -117,9 +109,7 @@ def scratch(name: str) -> Path:
 
 def generated(predicate: str, arity: int, n: int, m: int, *flags: str) -> Path:
     """A random instance from `squarecert generate`, with seed 1."""
-    path = scratch(
-        f"{predicate}{arity}-{n}-{m}{''.join(flags)}.{'txt' if predicate == 'cut' else 'cnf'}"
-    )
+    path = scratch(f"{predicate}{arity}-{n}-{m}{''.join(flags)}.{'txt' if predicate == 'cut' else 'cnf'}")
     if not path.exists():
         sizes = ["--arity", str(arity), "-n", str(n), "-m", str(m), "--seed", "1"]
         command = ["squarecert", "generate", predicate, *sizes, *flags, "--output", str(path)]

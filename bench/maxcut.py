@@ -31,9 +31,7 @@ def mixing(graph: Path, sdp: float, options: Options) -> Run | None:
     """The Mixing method with the fewest sweeps that suffice, which a user could not know."""
     library = harness.scratch("mixing.so")
     flags = ["-O3", "-march=native", "-ffast-math", "-shared", "-fPIC"]
-    subprocess.run(
-        ["cc", *flags, harness.BENCH / "peers/mixing.c", "-o", library, "-lm"], check=True
-    )
+    subprocess.run(["cc", *flags, harness.BENCH / "peers/mixing.c", "-o", library, "-lm"], check=True)
     for step in range(21):
         sweeps = round(20 * 2 ** (step / 2))
         command: list[harness.Argument] = [
@@ -72,9 +70,7 @@ def write_sdpa(graph: Path) -> Path | None:
     return path
 
 
-def interior_point(
-    program: str, problem: Path | None, sdp: float, own: Run, options: Options
-) -> str:
+def interior_point(program: str, problem: Path | None, sdp: float, own: Run, options: Options) -> str:
     """CSDP or DSDP, on OpenBLAS and stopped at the same accuracy."""
     if problem is None or not harness.installed(program):
         return "not run"
@@ -84,15 +80,11 @@ def interior_point(
     )
     flags = ["-gaptol", str(ACCURACY / 2)] if program == "dsdp5" else []
     command: list[harness.Argument] = ["env", "-C", problem.parent, program, problem, *flags]
-    run = harness.measure(
-        command, options.cap, env={"LD_LIBRARY_PATH": str(harness.WORK / "conda/lib")}
-    )
+    run = harness.measure(command, options.cap, env={"LD_LIBRARY_PATH": str(harness.WORK / "conda/lib")})
     value = re.search(r"(?:Dual objective value|DSDP Solution) *: *(\S+)", run.stdout)
     if not run.timed_out and not (value and accurate(abs(float(value[1])), sdp)):
         return "failed"
-    return (
-        f"{seconds(run.seconds, run.timed_out)}, {ratio(run.seconds, own.seconds, run.timed_out)}"
-    )
+    return f"{seconds(run.seconds, run.timed_out)}, {ratio(run.seconds, own.seconds, run.timed_out)}"
 
 
 def race(graphs: dict[str, Path], options: Options) -> None:
@@ -108,13 +100,9 @@ def race(graphs: dict[str, Path], options: Options) -> None:
         excess = f"{bound / sdp - 1:.1e}" + ("" if accurate(bound, sdp) else " (missed)")
         peer = mixing(graph, sdp, options)
         times = [peer.seconds, peer.json()["seconds"]] if peer else []
-        cells = [f"{seconds(time)}, {ratio(time, own.seconds)}" for time in times] or [
-            "not reached"
-        ] * 2
+        cells = [f"{seconds(time)}, {ratio(time, own.seconds)}" for time in times] or ["not reached"] * 2
         problem = write_sdpa(graph)
-        cells += [
-            interior_point(program, problem, sdp, own, options) for program in ("csdp", "dsdp5")
-        ]
+        cells += [interior_point(program, problem, sdp, own, options) for program in ("csdp", "dsdp5")]
         table.row(name, seconds(own.seconds), excess, round(own.peak_mib), *cells)
 
 
@@ -127,15 +115,11 @@ def defaults(graphs: dict[str, Path], options: Options) -> None:
         run = harness.squarecert(["bound", graph], options.cap)
         cut, bound = run.json()["best"], run.json()["bound"]
         closed = (sdp - bound) / (sdp - best_known)
-        table.row(
-            name, cut, f"{1 - cut / best_known:.2%}", bound, f"{closed:.0%}", seconds(run.seconds)
-        )
+        table.row(name, cut, f"{1 - cut / best_known:.2%}", bound, f"{closed:.0%}", seconds(run.seconds))
 
 
 def million(options: Options) -> None:
-    table = Table(
-        "A million vertices and five million edges", "options", "cut", "bound", "time", "MiB"
-    )
+    table = Table("A million vertices and five million edges", "options", "cut", "bound", "time", "MiB")
     graph = harness.generated("cut", 2, 1_000_000, 5_000_000)
     for flags in (["--degree", "2"], []):
         run = harness.squarecert(["bound", graph, *flags], options.cap)

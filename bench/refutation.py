@@ -39,9 +39,7 @@ def as_clauses(path: Path) -> Path:
             literals = [int(word) for word in words[:-1]]
             for signs in itertools.product((1, -1), repeat=len(literals)):
                 if len(set(signs)) == 1 if kind == "n" else math.prod(signs) == 1:
-                    clauses.append(
-                        " ".join(str(s * x) for s, x in zip(signs, literals, strict=True)) + " 0"
-                    )
+                    clauses.append(" ".join(str(s * x) for s, x in zip(signs, literals, strict=True)) + " 0")
         elif kind != "c":
             clauses.append(" ".join([kind, *words]))
     plain = path.with_suffix(".plain.cnf")
@@ -49,12 +47,9 @@ def as_clauses(path: Path) -> Path:
     return plain
 
 
-def instances(
-    rows: list[tuple[str, int, int, int]], title: str, options: Options
-) -> list[tuple[str, Path]]:
+def instances(rows: list[tuple[str, int, int, int]], title: str, options: Options) -> list[tuple[str, Path]]:
     named = [
-        (f"{k}-{predicate.upper()} n={n:,} m={m:,}", (predicate, k, n, m))
-        for predicate, k, n, m in rows
+        (f"{k}-{predicate.upper()} n={n:,} m={m:,}", (predicate, k, n, m)) for predicate, k, n, m in rows
     ]
     return [
         (name, harness.generated(*row))
@@ -64,17 +59,13 @@ def instances(
 
 
 def main(options: Options) -> None:
-    table = Table(
-        "Time to refute", "random formula", "squarecert", "MiB", "CaDiCaL", "MiB", "speed-up"
-    )
+    table = Table("Time to refute", "random formula", "squarecert", "MiB", "CaDiCaL", "MiB", "speed-up")
     for name, path in instances(REFUTED, "refute", options):
         own = harness.squarecert(["refute", path], options.cap, options.repeats)
         refuted = own.exit_code == UNSATISFIABLE
         cells: list[object] = ["not installed", None, None]
         if harness.installed("cadical"):
-            peer = harness.measure(
-                ["cadical", "-q", "-n", as_clauses(path)], options.cap, options.repeats
-            )
+            peer = harness.measure(["cadical", "-q", "-n", as_clauses(path)], options.cap, options.repeats)
             if not peer.timed_out and peer.exit_code != UNSATISFIABLE:
                 raise RuntimeError(f"CaDiCaL exited with {peer.exit_code} on {name}: {peer.stderr}")
             speed_up = ratio(peer.seconds, own.seconds, peer.timed_out) if refuted else None
@@ -100,13 +91,9 @@ def main(options: Options) -> None:
             options.cap,
         ]
         proved = harness.measure(rc2, options.cap + 5).json()["bound"]
-        level = harness.squarecert(
-            ["bound", path, "--target", proved], options.cap, options.repeats
-        )
+        level = harness.squarecert(["bound", path, "--target", proved], options.cap, options.repeats)
         reached = level.json()["bound"] >= proved
-        table.row(
-            name, result["best"], result["bound"], proved, seconds(level.seconds, not reached)
-        )
+        table.row(name, result["best"], result["bound"], proved, seconds(level.seconds, not reached))
 
 
 if __name__ == "__main__":

@@ -56,9 +56,7 @@ TARGETS = [
 
 def main(options: Options) -> bool:
     """Returns whether every target was met."""
-    table = Table(
-        "Targets", "input", "target", "proved", "method", "time", "allowed", "MiB", "check", "met"
-    )
+    table = Table("Targets", "input", "target", "proved", "method", "time", "allowed", "MiB", "check", "met")
     all_met = True
     for target in (target for target in TARGETS if options.selects(target.name)):
         if isinstance(target.source, str):
@@ -73,9 +71,7 @@ def main(options: Options) -> bool:
             ["bound", path, "--target", target.bound, "--proof", proof, *target.flags], allowed
         )
         result = run.json()
-        check = harness.measure(
-            ["squarecert", "check", path, proof, "--json"], 2 * options.cap + 30
-        )
+        check = harness.measure(["squarecert", "check", path, proof, "--json"], 2 * options.cap + 30)
         verified = check.exit_code == 0
         sign = 1 if result["sense"] == "min" else -1
         met = verified and sign * check.json()["bound"] >= sign * target.bound

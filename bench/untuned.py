@@ -34,9 +34,7 @@ def instance(name: str, size: int) -> Path:
 def named(path: Path, method: str, options: Options) -> Run | None:
     """A run of one method, or None if that refuses the file."""
     command: list[Argument] = ["squarecert", "bound", path, *METHODS[method], "--json"]
-    run = harness.measure(
-        [*command, "--time-limit", options.cap], options.cap + 30, options.repeats
-    )
+    run = harness.measure([*command, "--time-limit", options.cap], options.cap + 30, options.repeats)
     if run.exit_code not in (0, 2):
         raise RuntimeError(f"{method} on {path}: exit {run.exit_code}: {run.stderr}")
     return run if run.exit_code == 0 else None
@@ -52,10 +50,7 @@ def methods(names: list[str], options: Options) -> None:
             path = instance(name, size)
             run = harness.squarecert(["bound", path], options.cap)
             best, bound = run.json()["best"], run.json()["bound"]
-            rivals = [
-                rival.json()["bound"] if (rival := named(path, m, options)) else None
-                for m in METHODS
-            ]
+            rivals = [rival.json()["bound"] if (rival := named(path, m, options)) else None for m in METHODS]
             gaps = [abs(best - rival) for rival in rivals if rival is not None and best is not None]
             holds = all(gap >= CLEARLY_WORSE * abs(best - bound) for gap in gaps)
             table.row(
@@ -91,9 +86,7 @@ def interfaces(names: list[str], options: Options) -> None:
         *("input", "whole command", "Rust call", "Python call", "same bound"),
     )
     if names:
-        subprocess.run(
-            [sys.executable, "-m", "pip", "install", "--quiet", harness.BENCH.parent], check=True
-        )
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", harness.BENCH.parent], check=True)
     for name in names:
         path = instance(name, SMALL if options.quick else LARGE)
         if not (command := named(path, "spectral", options)):

@@ -22,9 +22,7 @@ library, path, sweeps = ctypes.CDLL(sys.argv[1]), sys.argv[2], int(sys.argv[3])
 with open(path) as file:
     n = int(file.readline().split()[0])
     tails, heads, weights = np.loadtxt(file, unpack=True)
-edges = sparse.coo_array(
-    (weights, (tails.astype(np.int32) - 1, heads.astype(np.int32) - 1)), shape=(n, n)
-)
+edges = sparse.coo_array((weights, (tails.astype(np.int32) - 1, heads.astype(np.int32) - 1)), shape=(n, n))
 adjacency = (edges + edges.T).tocsr()
 
 start = time.perf_counter()
@@ -36,9 +34,7 @@ arrays = [
     adjacency.indices.astype(np.int32),
     adjacency.data.astype(np.float32),
 ]
-library.mix(
-    n, *(array.ctypes for array in arrays), vectors.ctypes, sweeps, ctypes.c_float(MOMENTUM)
-)
+library.mix(n, *(array.ctypes for array in arrays), vectors.ctypes, sweeps, ctypes.c_float(MOMENTUM))
 
 # With diag(dual) + A ⪰ λ, a cut is at most Σw/2 + (Σdual − nλ)/4. ARPACK's tolerance is relative,
 # so the spectrum is shifted by what each vertex contributes to the bound.

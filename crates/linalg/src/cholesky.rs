@@ -1,7 +1,7 @@
 //! Cholesky factors, dense and sparse, and the products that let a caller verify them.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+
 use faer::sparse::linalg::SupernodalThreshold;
 use faer::sparse::linalg::cholesky::supernodal::{SupernodalLltRef, SymbolicSupernodalCholesky};
 use faer::sparse::linalg::cholesky::{
@@ -9,27 +9,19 @@ use faer::sparse::linalg::cholesky::{
     factorize_symbolic_cholesky,
 };
 use faer::sparse::{SparseColMat, Triplet};
-use faer::{Accum, MatMut, MatRef, Par, Side};
+use faer::{MatMut, MatRef, Par, Side};
 
-use crate::{Deadline, SparseMatrix, Stopped};
+use crate::{Deadline, Dense, SparseMatrix, Stopped};
 
 /// Rows per tile of a Gram product: large enough to run near peak, small enough to skip the factor's zeros.
 const TILE: usize = 256;
 
-fn parallelism(rows: usize) -> Par {
-    if rows > TILE { Par::rayon(0) } else { Par::Seq }
-}
-
 /// Replaces the lower triangle of a row-major symmetric matrix by its Cholesky factor, and the rest by zeros.
 /// Returns false, leaving rubbish, if a pivot is not positive.
 pub fn factor_dense(matrix: &mut [f64], rows: usize) -> bool {
-    let par = parallelism(rows);
-    let mut memory = MemBuffer::new(cholesky_in_place_scratch::<f64>(rows, par, Default::default()));
-    let view = MatMut::from_row_major_slice_mut(matrix, rows, rows);
-    let factored =
-        cholesky_in_place(view, Default::default(), par, MemStack::new(&mut memory), Default::default());
+    let factored = f64::cholesky(MatMut::from_row_major_slice_mut(matrix, rows, rows));
     (0..rows).for_each(|row| matrix[row * rows..][row + 1..rows].fill(0.0));
-    factored.is_ok()
+    factored
 }
 
 /// Calls `visit(i, G[i][..=i])` for each row of `G = LLᵀ`, where `L` is row-major with `columns` columns and
@@ -59,13 +51,11 @@ fn fill_strip(factor: &[f64], columns: usize, top: usize, strip: &mut [f64], hei
     for left in (0..top + height).step_by(TILE) {
         let width = TILE.min(top + height - left);
         let depth = columns.min(left + width);
-        faer::linalg::matmul::matmul(
+        f64::multiply(
             strip.as_mut().subcols_mut(left, width),
-            Accum::Replace,
             factor.submatrix(top, 0, height, depth),
             factor.submatrix(left, 0, width, depth).transpose(),
             1.0,
-            parallelism(factor.nrows()),
         );
     }
 }

@@ -2,6 +2,7 @@
 
 use squarecert_proof::{MAX_ENUMERATED, Replay, Step};
 
+use crate::forest::Forest;
 use crate::session::Session;
 
 /// What the checker spends on one point: of a polynomial alone, and with constraints to evaluate as well.
@@ -37,8 +38,7 @@ pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>) -
 /// Each small component by increasing size, and whether it has constraints outside the polynomial.
 fn small_components(base: &Replay<'_>) -> Vec<(Vec<u32>, bool)> {
     let problem = base.problem();
-    let mut forest =
-        Forest { parent: (0..problem.variables() as u32).collect(), size: vec![0; problem.variables()] };
+    let mut forest = Forest::new(problem.variables());
     for (monomial, _) in base.polynomial().terms() {
         forest.join(monomial.iter().copied());
     }
@@ -50,10 +50,10 @@ fn small_components(base: &Replay<'_>) -> Vec<(Vec<u32>, bool)> {
         }
     }
     let mut members: Vec<(u32, u32, u32)> = (0..problem.variables() as u32)
-        .map(|variable| (forest.root(variable), variable))
-        .collect::<Vec<_>>()
-        .into_iter()
-        .map(|(root, variable)| (forest.size[root as usize], root, variable))
+        .map(|variable| {
+            let root = forest.root(variable);
+            (forest.size(root), root, variable)
+        })
         .filter(|&(size, ..)| (1..=MAX_ENUMERATED as u32).contains(&size))
         .collect();
     members.sort_unstable();
@@ -63,36 +63,4 @@ fn small_components(base: &Replay<'_>) -> Vec<(Vec<u32>, bool)> {
         (run.iter().map(|member| member.2).collect(), has_constraint[run[0].1 as usize])
     };
     members.chunk_by(|a, b| a.1 == b.1).map(component).collect()
-}
-
-/// Union–find. A variable that has not occurred has size 0.
-struct Forest {
-    parent: Vec<u32>,
-    size: Vec<u32>,
-}
-
-impl Forest {
-    fn root(&mut self, mut node: u32) -> u32 {
-        while self.parent[node as usize] != node {
-            self.parent[node as usize] = self.parent[self.parent[node as usize] as usize];
-            node = self.parent[node as usize];
-        }
-        node
-    }
-
-    /// Puts the variables in one component, and returns its root.
-    fn join(&mut self, variables: impl Iterator<Item = u32>) -> Option<u32> {
-        variables.fold(None, |joined, variable| {
-            let root = self.root(variable) as usize;
-            self.size[root] = self.size[root].max(1);
-            let other = joined.map_or(root, |other: u32| other as usize);
-            let (small, large) =
-                if self.size[root] < self.size[other] { (root, other) } else { (other, root) };
-            if small != large {
-                self.parent[small] = large as u32;
-                self.size[large] += self.size[small];
-            }
-            Some(large as u32)
-        })
-    }
 }

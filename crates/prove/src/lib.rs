@@ -9,6 +9,7 @@ mod certify;
 mod cuts;
 mod enumerate;
 mod expansion;
+mod forest;
 mod gauss;
 mod inspect;
 mod majorant;

@@ -81,6 +81,9 @@ fn auto(session: &mut Session<'_>) {
         let base = enumerate::solve_small_components(session, base);
         if base.polynomial().degree() > 2 {
             balance::refute(session, &replay);
+            for capped in penalty::capped(&replay) {
+                expansion::expand(session, capped).iter().for_each(|base| cheapest_relaxation(session, base));
+            }
         }
         cheapest_relaxation(session, &base);
         if !bound_first {

@@ -11,8 +11,8 @@ use crate::session::{Session, pending_gain};
 const TOLERANCE: f64 = 9e-5;
 /// Matrices with at most this many entries take milliseconds at any tolerance, so they get a finer one.
 const SMALL: (f64, f64) = (4e3, 5e-6);
-/// With this many entries a coarse bound is checked first, so that an early stop has something to show. It comes
-/// sooner when any good enough bound ends the run.
+/// With this many entries coarse bounds are checked first, so that an early stop has something to show. The first
+/// comes sooner when any good enough bound ends the run.
 const LARGE: (f64, f64) = (3e6, 2e-2);
 /// The part of the tolerance that goes into the weights rather than into `λ`.
 const SHIFTED: f64 = 0.6;
@@ -175,8 +175,9 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> bool {
     let (rows, entries) = (quadratic.draft.matrix().rows(), quadratic.draft.matrix().work());
     let rank = if (1_000..200_000).contains(&rows) { 2 * MIN_RANK } else { MIN_RANK };
     let mut vectors = Vectors::random(rows, rank, &mut session.rng);
-    let large = entries > if session.bound_first() { LARGE.0 / 20.0 } else { LARGE.0 };
-    let tolerances = large.then_some(LARGE.1).into_iter();
+    let stages =
+        if entries > LARGE.0 { 4 } else { usize::from(session.bound_first() && entries > LARGE.0 / 20.0) };
+    let tolerances = std::iter::successors(Some(LARGE.1), |tolerance| Some(tolerance / 4.0)).take(stages);
     for tolerance in tolerances.chain([quadratic.tolerance()]) {
         if let Some(proved) =
             session.begin(NAME).then(|| quadratic.certify(session, &mut vectors, tolerance)).flatten()

@@ -242,6 +242,18 @@ fn a_randomized_proof_passes_whatever_the_coins() {
 }
 
 #[test]
+fn capping_a_few_heavy_weights_gives_a_bound_where_there_was_none() {
+    let mut problem = Problem::new(Sense::Min);
+    for (index, clause) in random(Family::Sat, 3, 40, 1_500).constraints().enumerate() {
+        let weight = Weight::Soft(if index % 20 == 0 { 10_000.into() } else { 1.into() });
+        problem.add(Predicate::Or, clause.literals, weight).unwrap();
+    }
+    assert_eq!(relaxation(&problem, Method::Spectral { level: None }), 0.0);
+    let outcome = solved(&problem, Options { target: Some(40.into()), ..Options::default() });
+    assert!(outcome.stop == Stop::Target && outcome.method.contains("spectral"), "{}", outcome.method);
+}
+
+#[test]
 fn a_seed_fixes_the_result() {
     let problem = random(Family::Sat, 2, 50, 700);
     let [first, second] = [(); 2].map(|()| solved(&problem, Options { seed: 7, ..Options::default() }));

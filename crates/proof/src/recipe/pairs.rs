@@ -189,7 +189,7 @@ impl PairOperator {
 pub struct Workspace<'a, const W: usize> {
     operator: &'a PairOperator,
     square: Block<f64, W>,
-    /// The fewest rows or panels that a thread takes: all of them if the operator is small.
+    /// The fewest rows or panels that a thread takes, with one buffer: all of them if the operator is small.
     grain: usize,
 }
 
@@ -202,7 +202,11 @@ impl<'a, const W: usize> Workspace<'a, W> {
     }
 
     pub fn new(operator: &'a PairOperator) -> Self {
-        let grain = if operator.work() < PARALLEL_WORK as f64 { operator.universe() } else { 1 };
+        let grain = if operator.work() < PARALLEL_WORK as f64 {
+            operator.universe()
+        } else {
+            1 + operator.universe() / 128
+        };
         Self { operator, square: Block::zeros(operator.universe().pow(2)), grain }
     }
 

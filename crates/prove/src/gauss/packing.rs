@@ -8,6 +8,7 @@ use squarecert_proof::step::Contradiction;
 
 use super::echelon::Echelon;
 use super::triangular::{Equation, Triangular};
+use crate::forest::Forest;
 
 /// A round looks at this many equations per variable. More make shorter contradictions and slower rounds.
 const WINDOW: usize = 4;
@@ -64,19 +65,11 @@ pub(super) fn pack(parities: Vec<Parity>, variables: usize, budget: Budget<'_>) 
 
 /// Splits parities into groups that share no variable, the smallest first.
 fn components(parities: &[Parity], mut members: Vec<usize>, variables: usize) -> Vec<VecDeque<usize>> {
-    fn root(parents: &mut [u32], mut variable: u32) -> usize {
-        while parents[variable as usize] != variable {
-            parents[variable as usize] = parents[parents[variable as usize] as usize];
-            variable = parents[variable as usize];
-        }
-        variable as usize
+    let mut forest = Forest::new(variables);
+    for &member in &members {
+        forest.join(parities[member].equation.variables.iter().copied());
     }
-    let mut parents: Vec<u32> = (0..variables as u32).collect();
-    for pair in members.iter().flat_map(|&member| parities[member].equation.variables.windows(2)) {
-        let (first, second) = (root(&mut parents, pair[0]), root(&mut parents, pair[1]));
-        parents[first.max(second)] = first.min(second) as u32;
-    }
-    let mut root_of = |&member: &usize| root(&mut parents, parities[member].equation.variables[0]);
+    let mut root_of = |&member: &usize| forest.root(parities[member].equation.variables[0]);
     members.sort_by_cached_key(&mut root_of);
     let groups = members.chunk_by(|a, b| root_of(a) == root_of(b));
     let mut groups: Vec<VecDeque<usize>> = groups.map(|group| group.iter().copied().collect()).collect();

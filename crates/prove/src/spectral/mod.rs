@@ -206,8 +206,9 @@ pub fn estimate<'a>(
     let margin = quick.clamp(MARGINS.0, MARGINS.1).max(coarsest);
     let (useless, sufficient) = (weighted.lambda(precision.useless), weighted.lambda(precision.sufficient));
     let sufficient = sufficient - 1e-6 * sufficient.abs();
-    let roomy =
-        |s: &Spectrum| quick > margin && sufficient - s.top > ROOM_PER_ERROR * s.error + margin * s.top;
+    let roomy = |s: &Spectrum| {
+        quick > margin && sufficient - s.top > (ROOM_PER_ERROR * s.error).max(s.error + margin * s.top)
+    };
     let spectrum = weighted.spectrum(session, &[], |s| {
         (s.error < 0.5 * margin * s.top && s.steps as f64 > 0.5 / margin.sqrt())
             || roomy(s)

@@ -110,7 +110,7 @@ mod tests {
         let neighbours =
             |x: &[[f64; 1]], i: usize| [i.wrapping_sub(1), i + 1].map(|j| x.get(j).map_or(0.0, |v| v[0]));
         for _ in 0..n {
-            lanczos.step(|x, y| (0..n).for_each(|i| y[i] = [1.0 + neighbours(x, i).iter().sum::<f64>()]));
+            lanczos.step(|x, y| (0..n).for_each(|i| y[i] = [x[i][0] + neighbours(x, i).iter().sum::<f64>()]));
         }
         let edge = 2.0 * (std::f64::consts::PI / (n + 1) as f64).cos();
         assert!((lanczos.largest(n) - (1.0 + edge)).abs() < 1e-9);

@@ -30,6 +30,7 @@ pub struct Quadratic<'a> {
     /// The replay's ceiling without those levels.
     pub rest: f64,
     mean: f64,
+    base: Replay<'a>,
 }
 
 impl<'a> Quadratic<'a> {
@@ -41,7 +42,7 @@ impl<'a> Quadratic<'a> {
         let layout =
             Layout { degrees: vec![1, 2], unit: sizes(true).fold(0.0, f64::max), form: Form::Bordered };
         let rest = polynomial.constant + sizes(false).sum::<f64>() + pending_gain(base);
-        Some(Self { draft: base.draft(layout).ok()?, rest, mean: polynomial.constant })
+        Some(Self { draft: base.draft(layout).ok()?, rest, mean: polynomial.constant, base: base.clone() })
     }
 
     /// Ascends from `vectors` until the dual is within `tolerance` of the primal, or the time is short, and checks it.
@@ -80,6 +81,11 @@ impl<'a> Quadratic<'a> {
                 mixer.sweep(vectors, momentum);
             }
             let (norms, primal) = vectors.dual(matrix);
+            if self.rest + unit * primal >= session.proved_ceiling(&self.base) {
+                // No dual is below the primal, so this relaxation cannot improve on what is known.
+                session.note_ceiling(self.mean, self.rest + unit * primal);
+                return None;
+            }
             trace = norms.iter().sum();
             let affordable = 0.3 * session.time_left()
                 / product_seconds(norms.len() as f64, matrix.entries().len() as f64);

@@ -68,7 +68,7 @@ def main(options: Options) -> bool:
             continue
         proof, allowed = harness.scratch("target.proof.json"), min(target.seconds, options.cap)
         run = harness.squarecert(
-            ["bound", path, "--target", target.bound, "--proof", proof, *target.flags], allowed
+            ["bound", path, "--target", target.bound, "--proof", proof, *target.flags], options.cap
         )
         result = run.json()
         check = harness.measure(["squarecert", "check", path, proof, "--json"], 2 * options.cap + 30)

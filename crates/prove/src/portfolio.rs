@@ -17,6 +17,8 @@ const SEARCH_PER_VARIABLE: f64 = 1e-2;
 const LONGEST_SEARCH: f64 = 12.0;
 /// Enumeration settles this many variables sooner than anything else could help.
 const TINY_VARIABLES: usize = 22;
+/// Up to this many variables the main search is quicker than the certificates above degree 2, and so comes before them.
+const SEARCH_FIRST_VARIABLES: usize = 200;
 /// Up to this many variables degree 4 may follow the cutting planes, which then get only a share of the time.
 const SOS_VARIABLES: usize = 100;
 const CUTS_SHARE: f64 = 0.25;
@@ -79,14 +81,19 @@ fn auto(session: &mut Session<'_>) {
     let bound_first = session.bound_first();
     if let Some(base) = expansion::expand(session, replay.clone()) {
         let base = enumerate::solve_small_components(session, base);
-        if base.polynomial().degree() > 2 {
+        let quadratic = base.polynomial().degree() <= 2;
+        let search_first = !quadratic && session.problem.variables() <= SEARCH_FIRST_VARIABLES;
+        if search_first && !bound_first {
+            main_search(session);
+        }
+        if !quadratic {
             balance::refute(session, &replay);
             for capped in penalty::capped(&replay) {
                 expansion::expand(session, capped).iter().for_each(|base| cheapest_relaxation(session, base));
             }
         }
         cheapest_relaxation(session, &base);
-        if !bound_first {
+        if !search_first && !bound_first {
             main_search(session);
         }
         if session.has_hard && session.best_cost().is_none() && !session.deciding_feasibility() {

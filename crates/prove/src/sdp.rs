@@ -58,6 +58,9 @@ impl<'a> Quadratic<'a> {
             matrix.row(row).iter().map(|entry| f64::from(entry.value).powi(2)).sum::<f64>().sqrt()
         };
         let lengths: Vec<f64> = (0..matrix.rows()).map(length).collect();
+        // On a small matrix the check itself is the cheapest way to find a hidden eigenvalue. On a large one a product with
+        // one vector stays in the cache, so Lanczos should look properly first.
+        let thoroughness = if matrix.entries().len() as f64 > LARGE.0 { 8.0 } else { 0.5 };
         let ascent = session.deadline.within(0.45 * session.deadline.remaining());
         let offset = session.problem.offset() as f64;
         let (mut sweeps, mut calm, mut last_excess) = (0, 0.01, f64::INFINITY);
@@ -103,7 +106,7 @@ impl<'a> Quadratic<'a> {
             let hint = vectors.project(&mut session.rng);
             let spectrum = weighted.spectrum(session, &hint, |spectrum| {
                 too_high(spectrum)
-                    || (spectrum.error < 0.15 * room && spectrum.steps as f64 > 0.5 / room.sqrt())
+                    || (spectrum.error < 0.15 * room && spectrum.steps as f64 > thoroughness / room.sqrt())
             })?;
             let claim = lambda.max(spectrum.top + 0.4 * room);
             let proved = (!too_high(&spectrum))
@@ -183,7 +186,7 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> bool {
     let mut vectors = Vectors::random(rows, rank, &mut session.rng);
     let stages =
         if entries > LARGE.0 { 4 } else { usize::from(session.bound_first() && entries > LARGE.0 / 20.0) };
-    let tolerances = std::iter::successors(Some(LARGE.1), |tolerance| Some(tolerance / 4.0)).take(stages);
+    let tolerances = std::iter::successors(Some(LARGE.1), |tolerance| Some(tolerance / 2.5)).take(stages);
     for tolerance in tolerances.chain([quadratic.tolerance()]) {
         if let Some(proved) =
             session.begin(NAME).then(|| quadratic.certify(session, &mut vectors, tolerance)).flatten()

@@ -159,6 +159,10 @@ impl Lagrangian {
         self.vectors = Lbfgs::new(&scales).ascend(self, start, steps, deadline);
     }
 
+    pub fn soften(&mut self) {
+        self.penalty *= 0.4;
+    }
+
     pub fn update_multipliers(&mut self) {
         self.rows.iter_mut().zip(&self.tables.forces).for_each(|(row, &[force])| row.multiplier = force);
     }

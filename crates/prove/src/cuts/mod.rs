@@ -29,8 +29,10 @@ const UPDATES: usize = 4;
 const STEPS: usize = 12;
 /// Noise added to the vectors in each round, so that their rank can grow back.
 const NOISE: f32 = 0.01;
-/// The run ends when the last third of its rounds gained less than this share of the whole gain.
+/// The run has stalled when the last third of its rounds gained less than this share of the whole gain.
 const STALL: f64 = 0.004;
+/// How often a stall is answered with a softer penalty, whose multipliers are steadier, before the run ends.
+const SOFTENINGS: usize = 4;
 /// A checkpoint is checked once the rounds have grown by this factor.
 const CHECKPOINT_GROWTH: f64 = 2.0;
 
@@ -75,6 +77,7 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, s
     solver.add(constraints);
 
     let (mut history, mut best): (Vec<f64>, Option<Candidate>) = (vec![], None);
+    let (mut softenings, mut patience) = (0, 0);
     // Estimates fall short of what a check proves, by an amount that each check measures afresh.
     let (mut next_checkpoint, mut reserve, mut bias) = (4.0, 0.0, 0.0);
     loop {
@@ -96,7 +99,12 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, s
         let round_seconds = started.elapsed().as_secs_f64();
         let hurried =
             deadline.expired() || session.deadline.remaining() < 1.5 * reserve + 4.0 * round_seconds;
-        let last = hurried || stalled(&history, session.useful_ceiling(base) - bias);
+        let stuck = history.len() >= patience && stalled(&history, session.useful_ceiling(base) - bias);
+        let last = hurried || (stuck && softenings == SOFTENINGS);
+        if stuck {
+            solver.soften();
+            (softenings, patience) = (softenings + 1, 3 * history.len() / 2 + 6);
+        }
         let enough = least + bias < session.sufficient_ceiling(base) - 2e-5 * unit * value.abs();
         let due =
             history.len() as f64 >= next_checkpoint && least + 0.5 * bias < session.useful_ceiling(base);

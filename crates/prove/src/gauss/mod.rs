@@ -25,10 +25,17 @@ const TIME_SHARES: (f64, f64) = (0.2, 0.6);
 const PACKING_WORK: u64 = 20_000;
 /// Parities beyond this many per variable earn no more of that: spectral certificates take over there.
 const DENSE: usize = 20;
+/// On a graph with more edges than this, the one odd cycle that `auto` would find is not worth the SDP's time.
+const HUGE_GRAPH: usize = 500_000;
 
 /// Offers the bound from contradictions among the parities in `replay`, and a solution of the others.
 pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
-    let parities = if session.done() { vec![] } else { parities(replay) };
+    let problem = session.problem;
+    let huge_graph =
+        problem.constraint_count() > HUGE_GRAPH && problem.literal_count() <= 2 * problem.constraint_count();
+    let wasteful =
+        huge_graph && session.options.method == Method::Auto && session.options.goal == Goal::Optimise;
+    let parities = if session.done() || wasteful { vec![] } else { parities(replay) };
     if parities.is_empty() || !session.begin(NAME) {
         return;
     }

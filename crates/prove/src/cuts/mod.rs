@@ -33,6 +33,8 @@ const NOISE: f32 = 0.01;
 const STALL: f64 = 0.004;
 /// How often a stall is answered with a softer penalty, whose multipliers are steadier, before the run ends.
 const SOFTENINGS: usize = 4;
+/// A best multiplier may be infinite, and then the bound creeps for ever. This ends such a run on a small problem.
+const ROUNDS_PER_NODE: usize = 20;
 /// A checkpoint is checked once the rounds have grown by this factor.
 const CHECKPOINT_GROWTH: f64 = 2.0;
 
@@ -100,7 +102,8 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, s
         let hurried =
             deadline.expired() || session.deadline.remaining() < 1.5 * reserve + 4.0 * round_seconds;
         let stuck = history.len() >= patience && stalled(&history, session.useful_ceiling(base) - bias);
-        let last = hurried || (stuck && softenings == SOFTENINGS);
+        let spent = history.len() >= ROUNDS_PER_NODE * solver.graph.nodes();
+        let last = hurried || spent || (stuck && softenings == SOFTENINGS);
         if stuck {
             solver.soften();
             (softenings, patience) = (softenings + 1, 3 * history.len() / 2 + 6);

@@ -5,14 +5,15 @@ from ._completer import Completer, CompletionWarning
 from ._native import InputError, Proof, ProofError, SquarecertError, __version__
 from ._problem import Not, Problem, generate
 from ._pseudoexpectation import Pseudoexpectation, pseudoexpectation
-from ._results import Progress, Refutation, Result, Sweep, Verified
-from ._solve import bound, check, refute
+from ._results import Inspection, Progress, Refutation, Result, Sweep, Verified
+from ._solve import bound, check, inspect, refute
 from ._sweep import sweep
 
 __all__ = [
     "Completer",
     "CompletionWarning",
     "InputError",
+    "Inspection",
     "Not",
     "Problem",
     "Progress",
@@ -29,6 +30,7 @@ __all__ = [
     "check",
     "complete",
     "generate",
+    "inspect",
     "pseudoexpectation",
     "refute",
     "sweep",

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import MAX_PREC, Context, Decimal
 from itertools import repeat
 from typing import Any
 
@@ -40,6 +41,8 @@ Converted = tuple[_native.Problem, Labels]
 
 def convert(source: Any, format: str | None, time_limit: float) -> Converted:
     """The core's problem for any supported input, and the labels to answer under."""
+    if not time_limit >= 0:
+        raise InputError(f"time_limit is a number of seconds, not {time_limit}")
     if isinstance(source, str | os.PathLike):
         core, first = _native.read(source, format, time_limit)
         return core, Labels(range(first, first + core.variables))
@@ -56,7 +59,9 @@ def convert(source: Any, format: str | None, time_limit: float) -> Converted:
     if _is(source, "dimod", "BinaryQuadraticModel"):
         return _from_binary_quadratic_model(source)
     if _is(source, "dimod", "QuadraticModel"):
-        return _from_quadratic_model(source)
+        return _from_quadratic_model(source, source, {})
+    if _is(source, "dimod", "ConstrainedQuadraticModel"):
+        return _from_quadratic_model(source, source.objective, source.constraints)
     if _is(source, "dimod", "BinaryPolynomial"):
         return _from_polynomial(source, spin=source.vartype.name == "SPIN")
     if isinstance(source, Mapping) and all(isinstance(key, tuple) for key in source):
@@ -95,7 +100,8 @@ def _from_pysat(formula: Any) -> Converted:
         core.add_clauses(formula.clauses, repeat(1))
         cardinalities, weight = getattr(formula, "atmosts", []), 1
     for literals, most, *weighted in cardinalities:
-        core.add_sum(weighted[0] if weighted else [1] * len(literals), literals, "<=", most, weight)
+        terms = [(coefficient, 1) for coefficient in (weighted[0] if weighted else [1] * len(literals))]
+        core.add_sum(terms, literals, "<=", most, weight)
     return core, Labels(range(1, core.variables + 1))
 
 
@@ -144,22 +150,41 @@ def _from_binary_quadratic_model(model: Any) -> Converted:
     return core, Labels(names, SPINS if spin else BITS)
 
 
-def _from_quadratic_model(model: Any) -> Converted:
+def _from_quadratic_model(model: Any, objective: Any, constraints: Mapping[Hashable, Any]) -> Converted:
     number = _numbered(model.variables, 1)
     for name in number:
         if (kind := model.vartype(name).name) not in ("SPIN", "BINARY"):
             raise InputError(f"the variable {name!r} is {kind}, not BINARY or SPIN")
     spins = frozenset(name for name in number if model.vartype(name).name == "SPIN")
-    linear = [((name,), bias) for name, bias in model.linear.items()]
-    core = _declared("qubo", len(number))
-    for names, bias in [((), model.offset), *linear, *model.quadratic.items()]:
-        # A spin is its literal minus its negation.
-        terms: list[tuple[list[int], float]] = [([], float(bias))]
-        for name in names:
-            signs = (1, -1) if name in spins else (1,)
-            terms = [([*rest, s * number[name]], s * c) for rest, c in terms for s in signs]
-        core.add_products(terms, spin=False)
+
+    def products(expression: Any) -> Iterator[tuple[list[int], float]]:
+        """The terms that are not constant, over literals that are 0 or 1."""
+        linear = [((name,), bias) for name, bias in expression.linear.items()]
+        for names, bias in [*linear, *expression.quadratic.items()]:
+            # A spin is its literal minus its negation.
+            terms: list[tuple[list[int], float]] = [([], float(bias))] if bias else []
+            for name in names:
+                signs = (1, -1) if name in spins else (1,)
+                terms = [([*rest, s * number[name]], s * c) for rest, c in terms for s in signs]
+            yield from terms
+
+    core = _declared("qubo" if model is objective else "opb", len(number))
+    core.add_products([([], float(objective.offset)), *products(objective)], spin=False)
+    for label, constraint in constraints.items():
+        if constraint.lhs.is_soft():
+            raise InputError(f"the constraint {label!r} is soft; move its penalty into the objective")
+        terms = list(products(constraint.lhs))
+        literals = [literal for factors, _ in terms for literal in factors]
+        right = _exact_difference(constraint.rhs, constraint.lhs.offset)
+        core.add_sum(
+            [(c, len(factors)) for factors, c in terms], literals, constraint.sense.value, right, None
+        )
     return core, Labels(list(number), BITS, spins)
+
+
+def _exact_difference(a: float, b: float) -> Decimal:
+    """Of the decimals that the two print as."""
+    return Context(MAX_PREC).subtract(Decimal(str(a)), Decimal(str(b)))
 
 
 def _from_polynomial(terms: Mapping[Any, Any], spin: bool) -> Converted:

@@ -24,14 +24,14 @@ __all__ = [
     "SquarecertError",
     "Table",
     "__version__",
-    "bound",
     "check",
     "fit",
+    "inspect",
     "main",
     "pseudo_moments",
     "read",
     "read_adjacency",
-    "refute",
+    "solve",
 ]
 
 __version__: str
@@ -50,13 +50,15 @@ class Problem:
     def variables(self) -> int: ...
     @property
     def constraints(self) -> int: ...
+    @property
+    def has_hard(self) -> bool: ...
     def declare(self, variables: int) -> None: ...
     def note(self, assumption: str) -> None: ...
     def add_named(self, name: str, literals: Iterable[int], weight: _Number | None) -> None: ...
     def add_table(self, rows: Sequence[bool], literals: Iterable[int], weight: _Number | None) -> None: ...
     def add_sum(
         self,
-        coefficients: Sequence[_Number],
+        terms: Sequence[tuple[_Number, int]],
         literals: Iterable[int],
         relation: str,
         right: _Number,
@@ -83,13 +85,14 @@ class Proof:
 class Settings:
     def __new__(
         cls,
-        method: str | None,
-        degree: int | None,
-        level: int | None,
-        target: _Number | None,
-        exact: bool,
-        memory_limit: int | str | None,
-        seed: int,
+        *,
+        method: str | None = None,
+        degree: int | None = None,
+        level: int | None = None,
+        target: _Number | None = None,
+        exact: bool = False,
+        memory_limit: int | str | None = None,
+        seed: int = 0,
     ) -> Self: ...
 
 @final
@@ -143,20 +146,17 @@ def fit(
 def main(arguments: Sequence[str]) -> int: ...
 def read(path: _Path, format: str | None, time_limit: float) -> tuple[Problem, int]: ...
 def read_adjacency(source: str, vertices: int, arcs: Iterable[tuple[int, int, _Number]]) -> Problem: ...
-def bound(
+def solve(
     problem: Problem,
     settings: Settings,
+    refuting: bool,
     time_limit: float,
     threads: int | None,
     listener: _Listener | None,
 ) -> tuple[str, Proof]: ...
-def refute(
-    problem: Problem,
-    settings: Settings,
-    time_limit: float,
-    threads: int | None,
-    listener: _Listener | None,
-) -> tuple[str, Proof]: ...
+def inspect(
+    problem: Problem, settings: Settings, time_limit: float, threads: int | None
+) -> tuple[str, str]: ...
 def check(
     problem: Problem, proof: Proof, exact: bool, memory_limit: str | None, threads: int | None
 ) -> str: ...

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from numbers import Integral
 from typing import Any, Literal
 
 from . import _native
@@ -26,7 +27,8 @@ class Problem:
 
     A variable is any hashable label, and a literal is a label or `Not(label)`. With
     `sense="min"` a violated constraint costs its weight; with `"max"` a satisfied one earns it.
-    A constraint whose weight is `None` is hard.
+    A constraint whose weight is `None` is hard. A negative integer is not a negation, as it is in
+    DIMACS, so it is refused unless it is among `variables`.
 
     >>> problem = Problem()
     >>> problem.add(lambda a, b, c: (a and b) != c, ["a", "b", Not("c")], weight=2)
@@ -35,8 +37,9 @@ class Problem:
 
     def __init__(self, variables: Iterable[Hashable] = (), sense: Literal["min", "max"] = "min") -> None:
         self._core = _native.Problem(sense, "cnf")
-        self._numbers: dict[Hashable, int] = {}
-        self._literals(variables)
+        self._numbers = {label: number for number, label in enumerate(dict.fromkeys(variables), 1)}
+        self._core.declare(len(self._numbers))
+        self._has_terms = False
 
     @property
     def variables(self) -> list[Hashable]:
@@ -68,11 +71,13 @@ class Problem:
     ) -> None:
         """Compare a weighted count of true literals with `right`. Hard unless given a weight."""
         numbers = self._literals(coefficients)
-        self._core.add_sum(list(coefficients.values()), numbers, relation, right, weight)
+        self._core.add_sum([(value, 1) for value in coefficients.values()], numbers, relation, right, weight)
 
     def add_term(self, coefficient: Number, literals: Iterable[Hashable] = ()) -> None:
         """Add `coefficient` to the objective whenever all the literals are true."""
-        self._core.add_products([(self._literals(literals), coefficient)], spin=False)
+        numbers = self._literals(literals)
+        self._core.add_products([(numbers, coefficient)], spin=False)
+        self._has_terms |= bool(numbers)
 
     def value(self, assignment: Mapping[Any, object]) -> int | float | None:
         """The objective at an assignment of truths, or `None` if it violates a hard constraint."""
@@ -83,13 +88,19 @@ class Problem:
         return f"<Problem: {self._core.variables} variables, {self._core.constraints} constraints>"
 
     def _literals(self, literals: Iterable[Hashable]) -> list[int]:
-        numbers = [self._literal(literal) for literal in literals]
-        self._core.declare(len(self._numbers))
-        return numbers
+        try:
+            return [self._literal(literal) for literal in literals]
+        finally:
+            self._core.declare(len(self._numbers))
 
     def _literal(self, literal: Hashable) -> int:
         if isinstance(literal, Not):
             return -self._literal(literal.variable)
+        if literal not in self._numbers and isinstance(literal, Integral) and int(literal) < 0:
+            raise InputError(
+                f"{literal} would be a variable of its own: write Not({-int(literal)}) to negate, "
+                f"or list {literal} in Problem(variables)"
+            )
         return self._numbers.setdefault(literal, len(self._numbers) + 1)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ def status_line(wanted: bool | None) -> Iterator[Callable[[str], None] | None]:
 
     def show(text: str) -> None:
         nonlocal width
+        # A carriage return cannot take back a line that has wrapped.
+        text = text[: shutil.get_terminal_size().columns - 1]
         width = max(width, len(text))
         print(text.ljust(width), end="\r", file=sys.stderr, flush=True)
 

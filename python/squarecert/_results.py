@@ -36,6 +36,8 @@ class Result(Verified):
 
     best: int | float | None
     """The value of `assignment`, or `None` if no feasible assignment was found."""
+    gap: int | float | None
+    """How far `best` can be from the optimum."""
     relaxation: int | float | None
     """The bound before it was rounded to the objective's grid."""
     method: str
@@ -56,11 +58,6 @@ class Result(Verified):
         """The best assignment found, under the input's own labels and values."""
         return None if self.bits is None else self._labels.decode(self.bits)
 
-    @property
-    def gap(self) -> int | float | None:
-        """How far `best` can be from the optimum."""
-        return None if self.best is None or self.bound is None else abs(self.bound - self.best)
-
 
 @dataclass(frozen=True)
 class Refutation(Result):
@@ -79,6 +76,31 @@ class Progress:
     best: int | float | None
 
 
+@dataclass(frozen=True, repr=False)
+class Inspection:
+    """The fields of `squarecert inspect --json`, shown as that command's tables. Nothing here is proved."""
+
+    sense: Literal["min", "max"]
+    variables: int
+    constraints: int
+    hard: int
+    arities: dict[int, int]
+    """The number of constraints of each length."""
+    unexpanded: int
+    """How many constraints are too long to count in `mean` and `levels`."""
+    mean: float
+    """The objective's mean over all assignments."""
+    levels: list[dict[str, Any]]
+    """One dictionary per Fourier level."""
+    plan: list[dict[str, Any]]
+    """One dictionary per method that `"auto"` chooses from, with its estimates."""
+    notes: tuple[str, ...]
+    _tables: str
+
+    def __repr__(self) -> str:
+        return self._tables.rstrip()
+
+
 @dataclass(frozen=True)
 class Sweep:
     """The table of a sweep, and the threshold estimated from it."""
@@ -89,6 +111,8 @@ class Sweep:
     """For each n, the m at which the proved fraction passes the level, if the grid spans it."""
     exponent: float | None
     """The fitted exponent of the threshold in n."""
+    timed_out: int
+    """How many instances the time limit cut short. A longer one runs them again."""
     svg: str = field(repr=False)
 
     def _repr_svg_(self) -> str:

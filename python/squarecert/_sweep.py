@@ -38,7 +38,7 @@ class Experiment:
         """The core's form, which does not pickle."""
         recipe = _native.Recipe(self.predicate, self.arity, self.model, self.repeats, self.planted)
         method = self.method or (None if self.degree else "spectral")
-        settings = _native.Settings(method, self.degree, self.level, None, self.exact, None, 0)
+        settings = _native.Settings(method=method, degree=self.degree, level=self.level, exact=self.exact)
         return _native.Experiment(recipe, settings, self.time_limit)
 
     def __call__(self, cell: Cell) -> str:
@@ -100,7 +100,8 @@ def sweep(
     rows, summary, svg = table.summarise(fraction)
     fitted = json.loads(summary)
     thresholds = {curve["n"]: curve["threshold"] for curve in fitted["curves"]}
-    return Sweep(json.loads(rows), thresholds, fitted["fit"] and fitted["fit"]["exponent"], svg)
+    exponent = fitted["fit"] and fitted["fit"]["exponent"]
+    return Sweep(json.loads(rows), thresholds, exponent, fitted["timed_out"], svg)
 
 
 def _notation(sizes: Sizes) -> str:

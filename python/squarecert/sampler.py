@@ -6,7 +6,9 @@ import inspect
 from typing import Any
 
 import dimod
+import numpy
 
+from ._results import Result
 from ._solve import bound
 
 __all__ = ["SquarecertSampler"]
@@ -38,11 +40,21 @@ class SquarecertSampler(dimod.Sampler, dimod.PolySampler):
         """Minimise a binary polynomial."""
         return self._minimise(polynomial, parameters)
 
+    def sample_cqm(self, cqm: Any, **parameters: Any) -> dimod.SampleSet:
+        """Minimise a constrained model. There is no sample if no feasible one was found."""
+        result, info = self._bound(cqm, parameters)
+        samples = [list(result.assignment.values())] if result.assignment else []
+        table = numpy.array(samples, dtype="int8").reshape(len(samples), len(cqm.variables))
+        return dimod.SampleSet.from_samples_cqm((table, list(cqm.variables)), cqm, info=info)
+
     def _minimise(self, model: Any, parameters: dict[str, Any]) -> dimod.SampleSet:
-        result = bound(model, **self.remove_unknown_kwargs(**parameters))
-        fields = ("bound", "gap", "status", "assurance", "method", "seconds")
-        info = {name: getattr(result, name) for name in fields} | {"proof": result.proof.to_json()}
+        result, info = self._bound(model, parameters)
         # An empty model has no samples, by dimod's convention.
         samples = [result.assignment] if result.assignment else []
         energies = [result.best] * len(samples)
         return dimod.SampleSet.from_samples(samples, model.vartype, energies, info=info)
+
+    def _bound(self, model: Any, parameters: dict[str, Any]) -> tuple[Result, dict[str, Any]]:
+        result = bound(model, **self.remove_unknown_kwargs(**parameters))
+        fields = ("bound", "gap", "status", "assurance", "method", "seconds")
+        return result, {name: getattr(result, name) for name in fields} | {"proof": result.proof.to_json()}

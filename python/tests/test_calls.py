@@ -46,7 +46,7 @@ def test_a_proof_is_accepted_in_every_form_and_by_the_command(tmp_path):
     result = squarecert.bound(problem, method="spectral")
     result.proof.save(tmp_path / "proof.json.gz")
     text = result.proof.to_json()
-    for proof in (tmp_path / "proof.json.gz", text, text.encode(), json.loads(text)):
+    for proof in (result, tmp_path / "proof.json.gz", text, text.encode(), json.loads(text)):
         assert squarecert.check(problem, proof).bound == result.bound > 0
     for command in (
         "generate xor --arity 3 -n 30 -m 900 --seed 2 -o a.cnf",
@@ -58,6 +58,20 @@ def test_a_proof_is_accepted_in_every_form_and_by_the_command(tmp_path):
         squarecert.check(problem, json.loads(text) | {"bound": result.best + 1})
     with pytest.raises(squarecert.ProofError, match="not a squarecert proof"):
         squarecert.check(problem, b"[]")
+
+
+def test_inspect_describes_the_polynomial():
+    # x₀x₁ over 0 and 1 is (1 + s₀ + s₁ + s₀s₁)/4 over spins.
+    seen = pickle.loads(pickle.dumps(squarecert.inspect({(0, 1): 4})))
+    assert (seen.variables, seen.arities, seen.mean) == (2, {2: 1}, 1)
+    assert [(level["degree"], level["weight"]) for level in seen.levels] == [(1, 2), (2, 1)]
+    assert "Fourier levels" in repr(seen)
+
+
+def test_refute_takes_the_options_of_bound(endless):
+    assert squarecert.refute(endless, time_limit=0).stopped == "time limit"
+    with pytest.raises(TypeError, match="timelimit"):
+        squarecert.refute(endless, timelimit=0)
 
 
 def test_a_float_bound_never_claims_more_than_was_proved():

@@ -23,7 +23,7 @@ def assignments(labels, values=(False, True)):
 
 def solve(problem, **options):
     result = squarecert.bound(problem, **options)
-    assert result.status == "optimal" and result.gap == pytest.approx(0, abs=1e-9)
+    assert result.status == "optimal" and result.gap == 0
     assert squarecert.check(problem, result.proof, format=options.get("format")).bound == result.bound
     return result
 
@@ -136,6 +136,41 @@ def test_a_quadratic_model_may_mix_spins_and_bits():
         squarecert.bound(model + dimod.Integer("i"))
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_constrained_model_against_dimods_exact_solver(seed):
+    rng = random.Random(seed)
+    variables = [*dimod.Binaries("abcd"), *dimod.Spins("st")]
+
+    def expression():
+        pairs = (rng.randint(-3, 3) * u * v for u, v in (rng.sample(variables, 2) for _ in range(3)))
+        return sum(rng.randint(-4, 4) / 2 * v for v in variables) + sum(pairs) + rng.randint(-2, 2) / 4
+
+    model = dimod.ConstrainedQuadraticModel()
+    model.set_objective(expression())
+    model.add_constraint(expression() <= -1)
+    model.add_constraint(expression() >= 1)
+    model.add_constraint(variables[0] + variables[1] + variables[4] + 1 == 1)
+    feasible = dimod.ExactCQMSolver().sample_cqm(model).filter(lambda row: row.is_feasible)
+    samples = SquarecertSampler().sample_cqm(model)
+    assert samples.info["bound"] == (feasible.first.energy if feasible else None)
+    assert [(row.energy, row.is_feasible) for row in samples.data()] == [(samples.info["bound"], True)][
+        : len(feasible)
+    ]
+    assert squarecert.refute(model).verdict == ("satisfiable" if feasible else "unsatisfiable")
+
+
+def test_constraints_of_a_model_are_exact_and_hard():
+    x, model = dimod.Binary("x"), dimod.ConstrainedQuadraticModel()
+    model.add_constraint(0.2 * x + 0.1 == 0.3)
+    assert solve(model).assignment == {"x": 1}
+    model.add_constraint(x <= 0)
+    samples = SquarecertSampler().sample_cqm(model)
+    assert len(samples) == 0 and samples.info["status"] == "infeasible"
+    model.add_constraint(x <= 0, label="wish", weight=2)
+    with pytest.raises(InputError, match="'wish' is soft"):
+        squarecert.bound(model)
+
+
 def test_the_sampler_follows_dimods_interface():
     sampler, model = SquarecertSampler(), dimod.generators.ran_r(3, 10, seed=1)
     dimod.testing.assert_sampler_api(sampler)
@@ -170,9 +205,32 @@ def test_a_problem_of_python_predicates(sense):
     assert result.bound == value(result.assignment) == (max if sense == "max" else min)(feasible)
 
 
+def test_a_negative_number_is_never_silently_a_variable():
+    with pytest.raises(InputError, match=r"Not\(2\)"):
+        Problem().add("or", [1, -2])
+    problem = Problem(variables=[-2, 2])
+    problem.add_linear({-2: 1, 2: 1}, "==", 2)
+    assert solve(problem).assignment == {-2: True, 2: True}
+
+
+def test_an_objective_term_is_not_refuted_as_if_it_were_a_constraint():
+    problem = Problem()
+    problem.add("or", ["a"])
+    problem.add_term(1, ["a"])
+    with pytest.raises(InputError, match="weight=None"):
+        squarecert.refute(problem)
+    problem.add("or", ["a"], weight=None)
+    assert squarecert.refute(problem).verdict == "satisfiable"
+
+
 def test_a_file_answers_in_its_own_numbering(tmp_path):
     (tmp_path / "a.cnf").write_text("p cnf 2 2\n1 0\n-2 0\n")
     (tmp_path / "a.qubo").write_text("p qubo 0 2 2 0\n0 0 -1\n1 1 1\n")
+    nx.write_weighted_edgelist(
+        nx.Graph([(0, 1, {"weight": 2}), (1, 2, {"weight": -1})]), tmp_path / "a.edges"
+    )
+    cut = solve(tmp_path / "a.edges")
+    assert cut.best == 2 and cut.assignment[0] != cut.assignment[1] == cut.assignment[2]
     assert solve(tmp_path / "a.cnf").assignment == {1: True, 2: False}
     assert solve(str(tmp_path / "a.qubo")).assignment == {0: 1, 1: 0}
 

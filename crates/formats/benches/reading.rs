@@ -29,9 +29,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             }
             let megabytes = text.len() as f64 / 1e6;
             let speed = megabytes / seconds;
-            println!(
-                "{arity}-{family} n={variables} m={constraints}: {megabytes:.0} MB in {seconds:.3} s, {speed:.0} MB/s"
-            );
+            let name = format!("{arity}-{family} n={variables} m={constraints}");
+            println!("{name}: {megabytes:.0} MB in {seconds:.3} s, {speed:.0} MB/s");
         }
     }
     Ok(())

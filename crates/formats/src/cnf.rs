@@ -9,9 +9,7 @@ use crate::{Field, FileError, Lines, clauses, header};
 const HEADER: &str = "the header `p cnf VARIABLES CONSTRAINTS`";
 
 pub(crate) fn read(lines: &mut Lines) -> Result<Problem, FileError> {
-    let Some(line) = lines.next_content(clauses::COMMENT_MARKS)? else {
-        return Err(header::missing(lines, HEADER));
-    };
+    let line = header::line(lines, clauses::COMMENT_MARKS, HEADER)?;
     let [variables, constraints] = (header::dimacs(&line, &["cnf"]).and_then(|fields| fields.counts()))
         .ok_or_else(|| {
             line.expected(HEADER).with_hint("if the constraints have weights, use --format wcnf")

@@ -2,8 +2,9 @@
 
 use squarecert_model::{Literal, Problem, Sense};
 
+use crate::header::{self, setting};
 use crate::triplets::{Numbering, TripletReader};
-use crate::{Field, FileError, Line, Lines};
+use crate::{FileError, Lines};
 
 pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
     let mut problem = Problem::new(Sense::Min);
@@ -40,17 +41,12 @@ pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem
         }
     }
     if spins.is_none() {
+        if problem.constraint_count() == 0 {
+            return Err(header::missing(lines, "any `# vartype=` line or entry"));
+        }
         notes.push(
             "the variables were taken to be 0 or 1; for spins, begin the file with `# vartype=SPIN`".into(),
         );
     }
     Ok(problem)
-}
-
-/// The word after `name=` or `name:` on a line.
-pub(crate) fn setting<'a>(line: &Line<'a>, name: &str) -> Option<Field<'a>> {
-    let start =
-        line.text.windows(name.len()).position(|window| window.eq_ignore_ascii_case(name.as_bytes()))?;
-    let [b'=' | b':', rest @ ..] = line.text[start + name.len()..].trim_ascii_start() else { return None };
-    rest.split(u8::is_ascii_whitespace).find(|word| !word.is_empty()).map(Field::new)
 }

@@ -10,7 +10,7 @@ use crate::{FileError, Lines, header};
 const HEADER: &str = "the header `p edge VERTICES EDGES`";
 
 pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
-    let Some(line) = lines.next_content(COMMENT_MARKS)? else { return Err(header::missing(lines, HEADER)) };
+    let line = header::line(lines, COMMENT_MARKS, HEADER)?;
     let [vertices, promised] = (header::dimacs(&line, &["edge", "edges", "col"])
         .and_then(|fields| fields.counts()))
     .ok_or_else(|| line.expected(HEADER))?;

@@ -14,6 +14,8 @@ pub enum Format {
     Opb,
     /// `n m`, then weighted edges: maximise the cut.
     Gset,
+    /// Edges from 0, without a header: maximise the cut.
+    EdgeList,
     /// `p edge` graphs: maximise the cut.
     DimacsGraph,
     /// A Matrix Market adjacency matrix: maximise the cut.
@@ -30,11 +32,12 @@ pub enum Format {
 
 impl Format {
     /// Every format.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Cnf,
         Self::Wcnf,
         Self::Opb,
         Self::Gset,
+        Self::EdgeList,
         Self::DimacsGraph,
         Self::Mtx,
         Self::BiqMac,
@@ -50,6 +53,7 @@ impl Format {
             Self::Wcnf => "wcnf",
             Self::Opb => "opb",
             Self::Gset => "gset",
+            Self::EdgeList => "edgelist",
             Self::DimacsGraph => "dimacs-graph",
             Self::Mtx => "mtx",
             Self::BiqMac => "biqmac",
@@ -57,6 +61,11 @@ impl Format {
             Self::Qubo => "qubo",
             Self::Coo => "coo",
         }
+    }
+
+    /// The number that the format gives its first variable.
+    pub fn first_variable(self) -> usize {
+        usize::from(!matches!(self, Self::EdgeList | Self::Qubo | Self::Coo))
     }
 
     pub(crate) fn names() -> String {

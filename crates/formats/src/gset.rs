@@ -11,13 +11,16 @@ pub(crate) const COMMENT_MARKS: &[u8] = b"#%cC";
 
 const HEADER: &str = "the header `VERTICES EDGES`";
 
+/// The first edge of an unweighted list looks like a header.
+const NO_HEADER: &str = "if the first line is an edge and not a header, use --format edgelist";
+
 pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
-    let Some(line) = lines.next_content(COMMENT_MARKS)? else { return Err(header::missing(lines, HEADER)) };
+    let line = header::line(lines, COMMENT_MARKS, HEADER)?;
     let [vertices, edges] = line.cells().counts().ok_or_else(|| line.expected(HEADER))?;
     let mut problem = header::declare(&line, Sense::Max, vertices)?;
     let mut triplets = TripletReader::with_optional_values(Numbering { first: 1, count: vertices });
     while let Some(line) = lines.next_content(COMMENT_MARKS)? {
-        let edge = triplets.read(&line, line.cells())?;
+        let edge = triplets.read(&line, line.cells()).map_err(|error| error.or_hint(NO_HEADER))?;
         problem.add_edge(edge.row, edge.column, edge.value).map_err(|error| line.error(error))?;
     }
     header::confirm_count(lines, "edges", edges, problem.constraint_count() as u64)?;

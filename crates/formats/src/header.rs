@@ -2,7 +2,29 @@
 
 use squarecert_model::{Problem, Sense};
 
-use crate::{Fields, FileError, Line, Lines};
+use crate::{Field, Fields, FileError, Line, Lines};
+
+/// The next line that is not a comment. The file must have one, which should hold `header`.
+pub(crate) fn line<'a>(
+    lines: &'a mut Lines,
+    comment_marks: &[u8],
+    header: &str,
+) -> Result<Line<'a>, FileError> {
+    if lines.next_content(comment_marks)?.is_none() {
+        return Err(missing(lines, header));
+    }
+    // Returning the first borrow would keep `lines` from the error above.
+    lines.put_back();
+    Ok(lines.next_line()?.expect("a line was put back"))
+}
+
+/// The word after `name=` or `name:` on a line.
+pub(crate) fn setting<'a>(line: &Line<'a>, name: &str) -> Option<Field<'a>> {
+    let start =
+        line.text.windows(name.len()).position(|window| window.eq_ignore_ascii_case(name.as_bytes()))?;
+    let [b'=' | b':', rest @ ..] = line.text[start + name.len()..].trim_ascii_start() else { return None };
+    rest.split(u8::is_ascii_whitespace).find(|word| !word.is_empty()).map(Field::new)
+}
 
 /// The fields after `p KIND` on a DIMACS header line.
 pub(crate) fn dimacs<'a>(line: &Line<'a>, kinds: &[&str]) -> Option<Fields<'a, false>> {

@@ -8,6 +8,7 @@ mod comparison;
 mod coo;
 mod detect;
 mod dimacs_graph;
+mod edge_list;
 mod edges;
 mod format;
 mod gset;
@@ -31,7 +32,7 @@ pub use io::{
     Field, Fields, FileError, Input, Line, Lines, MAX_DECOMPRESSED_BYTES, MAX_LINE_BYTES, ensure_writable,
     extension, write_file,
 };
-use squarecert_model::Problem;
+use squarecert_model::{Problem, Sense};
 pub use wcnf::write_wcnf;
 
 /// A problem as it was read.
@@ -60,10 +61,11 @@ pub fn read(input: Input, format: Option<Format>) -> Result<Parsed, FileError> {
         Format::Wcnf => wcnf::read(lines, &mut notes),
         Format::Opb => opb::read(lines),
         Format::Gset => gset::read(lines, &mut notes),
+        Format::EdgeList => edge_list::read(lines, &mut notes),
         Format::DimacsGraph => dimacs_graph::read(lines, &mut notes),
         Format::Mtx => matrix_market::read_graph(lines, &mut notes),
-        Format::BiqMac => symmetric_qubo::read(lines, squarecert_model::Sense::Min, &mut notes),
-        Format::OrLib => symmetric_qubo::read(lines, squarecert_model::Sense::Max, &mut notes),
+        Format::BiqMac => symmetric_qubo::read(lines, Sense::Min, &mut notes),
+        Format::OrLib => symmetric_qubo::read(lines, Sense::Max, &mut notes),
         Format::Qubo => qubo::read(lines, &mut notes),
         Format::Coo => coo::read(lines, &mut notes),
     }?;

@@ -52,11 +52,11 @@ pub struct Entry<'a> {
 impl Header {
     /// Reads the banner, the comments and the size line.
     pub fn read(lines: &mut Lines) -> Result<Self, FileError> {
-        let Some(line) = lines.next_line()? else { return Err(header::missing(lines, BANNER)) };
+        let line = header::line(lines, b"", BANNER)?;
         let (dense, pattern, symmetry) = parse_banner(&line).ok_or_else(|| line.expected(BANNER))?;
         let size =
             if dense { "the size line `ROWS COLUMNS`" } else { "the size line `ROWS COLUMNS ENTRIES`" };
-        let Some(line) = lines.next_content(b"%")? else { return Err(header::missing(lines, size)) };
+        let line = header::line(lines, b"%", size)?;
         let counts = if dense {
             line.cells().counts().and_then(|[rows, columns]| {
                 let entries = match symmetry {

@@ -1,12 +1,12 @@
 //! The pseudo-Boolean competition's form, products included.
 //!
 //! Each term of the objective becomes one soft constraint, and each statement after it one hard constraint.
-//! `max:`, `<=`, decimal coefficients and an omitted coefficient of 1 are read too, as other tools write them.
+//! `max:`, `<=`, decimal coefficients and an omitted coefficient of 1 are read too, as tools write them.
 
 use squarecert_model::{Decimal, Literal, MAX_VARIABLES, ModelError, Problem, Sense, Weight};
 
-use crate::coo::setting;
-use crate::{Comparison, Field, FileError, Line, Lines, header};
+use crate::header::{self, setting};
+use crate::{Comparison, Field, FileError, Line, Lines};
 
 pub(crate) fn is_header(line: &Line) -> bool {
     line.text[0] == b'*' && setting(line, "#variable").is_some()

@@ -9,7 +9,7 @@ use crate::{FileError, Lines, header};
 const HEADER: &str = "the header `p qubo TOPOLOGY VARIABLES DIAGONALS COUPLERS`";
 
 pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
-    let Some(line) = lines.next_content(COMMENT_MARKS)? else { return Err(header::missing(lines, HEADER)) };
+    let line = header::line(lines, COMMENT_MARKS, HEADER)?;
     let counts = header::dimacs(&line, &["qubo"])
         .and_then(|mut fields| fields.next().and_then(|_topology| fields.counts()));
     let [variables, diagonals, couplers] = counts.ok_or_else(|| line.expected(HEADER))?;

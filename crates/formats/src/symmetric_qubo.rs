@@ -1,4 +1,4 @@
-//! `biqmac` and `orlib`: one triangle of a symmetric matrix Q in the `gset` layout, for `xᵀQx` over `{0, 1}ⁿ`.
+//! `biqmac` and `orlib`: one triangle of a symmetric Q in the `gset` layout, for `xᵀQx` over `{0, 1}ⁿ`.
 
 use squarecert_model::{Problem, Sense};
 
@@ -10,7 +10,7 @@ const HEADER: &str = "the header `VARIABLES ENTRIES`";
 
 pub(crate) fn read(lines: &mut Lines, sense: Sense, notes: &mut Vec<String>) -> Result<Problem, FileError> {
     skip_problem_count(lines)?;
-    let Some(line) = lines.next_content(COMMENT_MARKS)? else { return Err(header::missing(lines, HEADER)) };
+    let line = header::line(lines, COMMENT_MARKS, HEADER)?;
     let [variables, entries] = line.cells().counts().ok_or_else(|| line.expected(HEADER))?;
     let mut problem = header::declare(&line, sense, variables)?;
     let mut triplets = TripletReader::with_values(Numbering { first: 1, count: variables });

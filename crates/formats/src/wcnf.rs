@@ -28,7 +28,10 @@ pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem
             header = Some(parsed);
         }
         Some(_) => lines.put_back(),
-        None => return Ok(problem),
+        None => {
+            notes.push("the file has no constraints".into());
+            return Ok(problem);
+        }
     }
     let top = header.as_ref().and_then(|header| header.top);
     let mut any_negative = false;

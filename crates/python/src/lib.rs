@@ -32,7 +32,7 @@ mod _native {
     #[pymodule_export]
     use crate::pseudoexpectation::pseudo_moments;
     #[pymodule_export]
-    use crate::solve::{Settings, bound, refute};
+    use crate::solve::{Settings, inspect, solve};
     #[pymodule_export]
     use crate::sweep::{Experiment, Recipe, Table};
 

@@ -13,7 +13,7 @@ use crate::errors::{file_error, input_error};
 use crate::number::{Number, read_literals, weight};
 use crate::{interruptible, pickle};
 
-/// Seconds that reading gets under any time limit, so that a limit of zero still gives a small file its trivial bound.
+/// Seconds that reading gets under any time limit, so that zero still gives a small file its trivial bound.
 const READING_GRACE: f64 = 0.1;
 
 #[pyclass(module = "squarecert._native")]
@@ -72,6 +72,11 @@ impl Problem {
         self.inner.constraint_count()
     }
 
+    #[getter]
+    fn has_hard(&self) -> bool {
+        self.inner.constraints().any(|constraint| constraint.hard)
+    }
+
     fn declare(&mut self, variables: usize) -> PyResult<()> {
         self.edit().declare_variables(variables).map_err(input_error)
     }
@@ -103,9 +108,10 @@ impl Problem {
         self.add(Predicate::Table(Arc::new(TruthTable::new(rows).map_err(input_error)?)), literals, weight)
     }
 
+    /// Each term is a coefficient, and how many of the literals it multiplies.
     fn add_sum(
         &mut self,
-        coefficients: Vec<Number>,
+        terms: Vec<(Number, u32)>,
         literals: &Bound<PyAny>,
         relation: &str,
         right: Number,
@@ -113,7 +119,8 @@ impl Problem {
     ) -> PyResult<()> {
         let comparison = Comparison::parse(relation.as_bytes())
             .ok_or_else(|| input_error("the relation is >=, <= or =="))?;
-        let terms: Vec<_> = coefficients.iter().map(|coefficient| (coefficient.0, 1)).collect();
+        let terms: Vec<_> =
+            terms.iter().map(|&(Number(coefficient), factors)| (coefficient, factors)).collect();
         self.add(comparison.predicate(&terms, right.0).map_err(input_error)?, literals, weight)
     }
 
@@ -180,7 +187,7 @@ pub fn read(py: Python, path: PathBuf, format: Option<&str>, time_limit: f64) ->
     let stop = deadline.clone();
     let work = || formats::read(Input::open(path)?.stop_when(move || stop.expired()), format);
     let parsed = interruptible::run(py, Some(1), &deadline, work)?.map_err(file_error)?;
-    let first = usize::from(!matches!(parsed.format, Format::Qubo | Format::Coo));
+    let first = parsed.format.first_variable();
     Ok((parsed.into(), first))
 }
 

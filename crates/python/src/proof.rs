@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
-use squarecert::{CheckReport, Limits, parse_bytes};
+use squarecert::{CheckReport, Deadline, Limits, parse_bytes};
 
 use crate::errors::{ProofError, file_error, library_error, to_json};
 use crate::interruptible;
@@ -39,7 +39,8 @@ impl Proof {
 
     /// Write the file that `squarecert check` reads, compressed if the extension says so.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
-        py.detach(|| squarecert::write_proof(path, &self.0)).map_err(file_error)
+        interruptible::run(py, None, &Deadline::never(), || squarecert::write_proof(path, &self.0))?
+            .map_err(file_error)
     }
 
     /// The JSON document.

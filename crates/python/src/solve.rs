@@ -1,7 +1,7 @@
-//! `bound` and `refute`. Each returns its report as JSON, and the proof.
+//! `bound`, `refute` and `inspect`. Each returns its report as JSON.
 
 use pyo3::prelude::*;
-use squarecert::{Deadline, Error, Options, Outcome, Progress, Report, Verdict, choose_method, parse_bytes};
+use squarecert::{Deadline, InspectionReport, Options, Progress, Report, choose_method, parse_bytes};
 
 use crate::errors::{library_error, to_json};
 use crate::interruptible;
@@ -15,6 +15,8 @@ pub struct Settings(pub Options);
 #[pymethods]
 impl Settings {
     #[new]
+    #[pyo3(signature = (*, method=None, degree=None, level=None, target=None, exact=false, memory_limit=None,
+        seed=0))]
     fn new(
         method: Option<&str>,
         degree: Option<usize>,
@@ -34,51 +36,32 @@ impl Settings {
     }
 }
 
+/// Bounds or refutes, and also returns the proof. `listener` gets the stage, the bound and the best value.
 #[pyfunction]
-pub fn bound(
+pub fn solve(
     problem: &Bound<Problem>,
     settings: &Settings,
+    refuting: bool,
     time_limit: f64,
     threads: Option<usize>,
     listener: Option<Py<PyAny>>,
 ) -> PyResult<(String, Proof)> {
-    run(problem, time_limit, threads, listener, |problem, deadline, progress| {
-        Ok((None, squarecert::solve(problem.inner.clone(), &settings.0, deadline, progress)?))
-    })
-}
-
-#[pyfunction]
-pub fn refute(
-    problem: &Bound<Problem>,
-    settings: &Settings,
-    time_limit: f64,
-    threads: Option<usize>,
-    listener: Option<Py<PyAny>>,
-) -> PyResult<(String, Proof)> {
-    run(problem, time_limit, threads, listener, |problem, deadline, progress| {
-        let (verdict, outcome) =
-            squarecert::refute(problem.inner.clone(), problem.format, &settings.0, deadline, progress)?;
-        Ok((Some(verdict), outcome))
-    })
-}
-
-fn run(
-    problem: &Bound<Problem>,
-    time_limit: f64,
-    threads: Option<usize>,
-    listener: Option<Py<PyAny>>,
-    call: impl FnOnce(&Problem, &Deadline, &mut dyn FnMut(&Progress)) -> Result<(Option<Verdict>, Outcome), Error>
-    + Send,
-) -> PyResult<(String, Proof)> {
-    let (py, problem, deadline) = (problem.py(), problem.try_borrow()?.clone(), Deadline::after(time_limit));
+    let (py, Problem { inner, format, notes }) = (problem.py(), problem.try_borrow()?.clone());
+    let deadline = Deadline::after(time_limit);
     let work = |send: &dyn Fn(_)| {
-        call(&problem, &deadline, &mut |progress| {
+        let progress = &mut |Progress { stage, bound, best }: &Progress| {
             if listener.is_some() {
-                let [bound, best] =
-                    [progress.bound, progress.best].map(|value| value.map(|value| value.to_string()));
-                send((progress.stage.clone(), bound, best));
+                let [bound, best] = [bound, best].map(|value| value.map(|value| value.to_string()));
+                send((stage.clone(), bound, best));
             }
-        })
+        };
+        if refuting {
+            let (verdict, outcome) =
+                squarecert::refute(inner.clone(), format, &settings.0, &deadline, progress)?;
+            Ok((Some(verdict.name()), outcome))
+        } else {
+            Ok((None, squarecert::solve(inner.clone(), &settings.0, &deadline, progress)?))
+        }
     };
     let listen = |py: Python, message: (_, _, _)| {
         listener.as_ref().map_or(Ok(()), |call| call.call1(py, message).map(drop))
@@ -86,7 +69,21 @@ fn run(
     let (verdict, outcome) =
         interruptible::run_with_progress(py, threads, &deadline, work, listen)?.map_err(library_error)?;
     // Python measures the time, with its own conversions.
-    let report = Report::new(&problem.inner, problem.format, &problem.notes, &outcome, 0.0);
-    let report = Report { verdict: verdict.map(Verdict::name), ..report };
+    let report = Report { verdict, ..Report::new(&inner, format, &notes, &outcome, 0.0) };
     Ok((to_json(&report)?, Proof(outcome.verified.proof().clone())))
+}
+
+/// Also returns the tables that the command prints.
+#[pyfunction]
+pub fn inspect(
+    problem: &Bound<Problem>,
+    settings: &Settings,
+    time_limit: f64,
+    threads: Option<usize>,
+) -> PyResult<(String, String)> {
+    let (py, Problem { inner, format, notes }) = (problem.py(), problem.try_borrow()?.clone());
+    let deadline = Deadline::after(time_limit);
+    let work = || InspectionReport::new(&inner, format, &notes, &settings.0, &deadline);
+    let report = interruptible::run(py, threads, &deadline, work)?.map_err(library_error)?;
+    Ok((to_json(&report)?, report.to_string()))
 }

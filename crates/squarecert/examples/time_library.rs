@@ -1,5 +1,5 @@
-//! `time_library FILE SECONDS`: one spectral certificate through the library, timed from reading to the checked
-//! bound. The benchmarks compare it with the command and with Python.
+//! `time_library FILE SECONDS`: one spectral certificate through the library, timed from reading to the
+//! checked bound. The benchmarks compare it with the command and with Python.
 
 use std::error::Error;
 use std::sync::Arc;

@@ -14,7 +14,8 @@
 //! }
 //! let pentagon = Arc::new(pentagon);
 //!
-//! let outcome = squarecert::solve(pentagon.clone(), &Options::default(), &Deadline::after(10.0), &mut |_| {})?;
+//! let deadline = Deadline::after(10.0);
+//! let outcome = squarecert::solve(pentagon.clone(), &Options::default(), &deadline, &mut |_| {})?;
 //! let verified = squarecert::check(&pentagon, outcome.verified.proof(), &Limits::default())?;
 //! assert_eq!(verified.bound(), Some(4.into()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -22,16 +23,20 @@
 //!
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool. Nothing outside [`cli`] prints.
 
+mod chart;
 pub mod cli;
 mod error;
-mod proof_file;
+mod files;
+mod inspection;
+mod layout;
 mod refute;
 mod report;
 mod settings;
 pub mod sweep;
 
 pub use error::Error;
-pub use proof_file::{MAX_PROOF_BYTES, read_proof, write_proof};
+pub use files::{MAX_PROOF_BYTES, read_assignment, read_proof, write_assignment, write_proof};
+pub use inspection::InspectionReport;
 pub use refute::{Verdict, refute};
 pub use report::{CheckReport, Report};
 pub use settings::{METHOD_NAMES, choose_method, parse_bytes};

@@ -63,13 +63,7 @@ impl Report {
             verdict: None,
             assurance: verified.assurance().name(),
             method: outcome.method.clone(),
-            stopped: match outcome.stop {
-                Stop::Solved => "solved",
-                Stop::Target => "target reached",
-                Stop::Exhausted => "nothing left to try",
-                Stop::TimeLimit => "time limit",
-                Stop::Interrupted => "interrupted",
-            },
+            stopped: why_stopped(outcome.stop),
             format: format.name(),
             variables: problem.variables(),
             constraints: problem.constraint_count(),
@@ -94,7 +88,10 @@ pub struct CheckReport {
     pub status: Option<&'static str>,
     /// `"exact"` or `"randomized"`, if accepted.
     pub assurance: Option<&'static str>,
-    /// Why the proof was rejected.
+    /// The value of the assignment that was checked with the proof, if there was one.
+    #[serde(serialize_with = "every_digit", skip_serializing_if = "Option::is_none")]
+    pub best: Option<Decimal>,
+    /// Why the proof or the assignment was rejected.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// What was assumed about the file.
@@ -111,9 +108,20 @@ impl CheckReport {
             bound: accepted.and_then(Verified::bound),
             status: accepted.map(|verified| verified.bound().map_or("infeasible", |_| "bounded")),
             assurance: accepted.map(|verified| verified.assurance().name()),
+            best: None,
             reason: result.err(),
             notes: notes.to_vec(),
         }
+    }
+}
+
+fn why_stopped(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Solved => "solved",
+        Stop::Target => "target reached",
+        Stop::Exhausted => "nothing left to try",
+        Stop::TimeLimit => "time limit",
+        Stop::Interrupted => "interrupted",
     }
 }
 

@@ -5,6 +5,9 @@ use crate::{Error, Method};
 /// What `--method` takes.
 pub const METHOD_NAMES: [&str; 5] = ["auto", "textbook", "spectral", "sos", "gauss"];
 
+/// Other solvers count memory in megabytes, and such a number read as bytes would silently allow no method.
+const LEAST_BYTES: u64 = 1_000_000;
+
 /// The method that a name, a degree and a level ask for. A degree implies `sos`, and a level `spectral`.
 pub fn choose_method(
     name: Option<&str>,
@@ -27,13 +30,14 @@ pub fn choose_method(
     }
 }
 
-/// Bytes, from a size such as `500MB` or `4GiB`. A bare `K`, `M`, `G` or `T` is binary, as for `ulimit` and `sort`.
+/// Bytes, from a size such as `500MB` or `4GiB`. A bare `K`, `M`, `G` or `T` is binary, as for `sort`.
 pub fn parse_bytes(size: &str) -> Result<u64, Error> {
     let size = size.trim();
     let unit = if size.ends_with(|last| "kmgtKMGT".contains(last)) { "iB" } else { "" };
     match format!("{size}{unit}").parse::<bytesize::ByteSize>() {
-        Ok(bytes) if bytes.0 > 0 => Ok(bytes.0),
-        _ => Err(Error::Usage(format!("`{size}` is not a size like 512M or 4GiB"))),
+        Ok(bytes) if bytes.0 >= LEAST_BYTES => Ok(bytes.0),
+        Ok(_) => Err(Error::Usage(format!("`{size}` is under a megabyte; give a unit, as in 512M or 4GiB"))),
+        Err(_) => Err(Error::Usage(format!("`{size}` is not a size like 512M or 4GiB"))),
     }
 }
 
@@ -43,7 +47,8 @@ mod tests {
 
     #[test]
     fn sizes_take_binary_and_decimal_units() {
-        let sizes = ["1000", "2k", "1.5G", "4 GiB", "500MB"].map(|size| parse_bytes(size).unwrap());
-        assert_eq!(sizes, [1000, 2048, 3 << 29, 4 << 30, 500_000_000]);
+        let sizes = ["1000000", "2048k", "1.5G", "4 GiB", "500MB"].map(|size| parse_bytes(size).unwrap());
+        assert_eq!(sizes, [1_000_000, 2 << 20, 3 << 29, 4 << 30, 500_000_000]);
+        assert!(parse_bytes("4096").is_err());
     }
 }

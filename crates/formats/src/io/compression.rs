@@ -3,11 +3,13 @@
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use rayon::prelude::*;
+
 /// An xz header may ask for any dictionary size. The largest preset needs 65 MiB.
 const XZ_MEMORY: u64 = 1 << 30;
 
-/// Low levels keep a large proof's writing inside the time limit, at the cost of slightly larger files.
-const LEVEL: u32 = 1;
+/// The input of one stream. Less spreads a file over more threads, and more compresses it better.
+const STREAM_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Compression {
@@ -55,32 +57,70 @@ impl Compression {
         })
     }
 
-    /// Ends each stream explicitly, because an encoder that is dropped swallows the error of a full disk.
+    /// Writes what `fill` produces as concatenated streams, which the current thread pool compresses.
     pub fn encode(
         self,
         raw: &mut dyn Write,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
-        match self {
-            Self::Gzip => {
-                let mut encoder = flate2::write::GzEncoder::new(raw, flate2::Compression::new(LEVEL));
-                fill(&mut encoder).and_then(|()| encoder.finish())
-            }
-            Self::Xz => {
-                let mut encoder = liblzma::write::XzEncoder::new(raw, LEVEL);
-                fill(&mut encoder).and_then(|()| encoder.finish())
-            }
-            Self::Bzip2 => {
-                let mut encoder = bzip2::write::BzEncoder::new(raw, bzip2::Compression::new(LEVEL));
-                fill(&mut encoder).and_then(|()| encoder.finish())
-            }
-            Self::Zstd => {
-                let mut encoder = zstd::Encoder::new(raw, LEVEL as i32)?;
-                encoder.include_checksum(true)?;
-                fill(&mut encoder).and_then(|()| encoder.finish())
-            }
+        let mut encoder = Encoder { compression: self, raw, pending: vec![] };
+        fill(&mut encoder)?;
+        // A small file starts no threads, and an empty one still gets its stream.
+        if encoder.pending.len() > STREAM_BYTES {
+            encoder.write_streams(encoder.pending.len())
+        } else {
+            encoder.raw.write_all(&self.stream(&encoder.pending)?)
         }
-        .map(drop)
+    }
+
+    /// The levels are the quickest that shrink a proof, which is written after the time limit.
+    fn stream(self, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        let mut encoder: Box<dyn Read + '_> = match self {
+            Self::Gzip => Box::new(flate2::bufread::GzEncoder::new(bytes, flate2::Compression::new(2))),
+            Self::Xz => Box::new(liblzma::bufread::XzEncoder::new(bytes, 0)),
+            Self::Bzip2 => Box::new(bzip2::bufread::BzEncoder::new(bytes, bzip2::Compression::fast())),
+            Self::Zstd => {
+                let mut encoder = zstd::stream::read::Encoder::with_buffer(bytes, 1)?;
+                encoder.include_checksum(true)?;
+                Box::new(encoder)
+            }
+        };
+        let mut stream = vec![];
+        encoder.read_to_end(&mut stream)?;
+        Ok(stream)
+    }
+}
+
+/// Holds bytes back until every thread can have a stream of its own.
+struct Encoder<'a> {
+    compression: Compression,
+    raw: &'a mut dyn Write,
+    pending: Vec<u8>,
+}
+
+impl Encoder<'_> {
+    fn write_streams(&mut self, length: usize) -> io::Result<()> {
+        let compression = self.compression;
+        let pieces = self.pending[..length].par_chunks(STREAM_BYTES);
+        let streams: io::Result<Vec<_>> = pieces.map(|piece| compression.stream(piece)).collect();
+        self.pending.drain(..length);
+        streams?.iter().try_for_each(|stream| self.raw.write_all(stream))
+    }
+}
+
+impl Write for Encoder<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // Only whole streams go early, so the file is the same on any number of threads.
+        let whole = self.pending.len() / STREAM_BYTES;
+        if whole > 0 && whole >= rayon::current_num_threads() && !bytes.is_empty() {
+            self.write_streams(whole * STREAM_BYTES)?;
+        }
+        self.pending.extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -43,6 +43,11 @@ impl FileError {
         self
     }
 
+    /// Adds a hint, unless there is a more specific one.
+    pub(crate) fn or_hint(self, hint: impl fmt::Display) -> Self {
+        if self.0.hint.is_some() { self } else { self.with_hint(hint) }
+    }
+
     /// The line, if one is at fault.
     pub fn line(&self) -> Option<u64> {
         self.0.line

@@ -23,6 +23,19 @@ fn compressed_files_round_trip_and_any_truncation_is_an_error() {
 }
 
 #[test]
+fn a_file_of_several_streams_and_an_empty_one_read_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let numbers = Vec::from_iter((0..600_000u32).flat_map(u32::to_le_bytes));
+    for extension in ["gz", "xz", "bz2", "zst"] {
+        for bytes in [&numbers[..], &numbers[..2 << 20], &[]] {
+            let path = folder.path().join(format!("a.{extension}"));
+            write_file(&path, |out| bytes.chunks(50_001).try_for_each(|chunk| out.write_all(chunk))).unwrap();
+            assert!(Input::open(&path).unwrap().bytes(u64::MAX).unwrap() == bytes, "{extension}");
+        }
+    }
+}
+
+#[test]
 fn a_failed_write_leaves_the_earlier_file_and_nothing_else() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("proof.json");

@@ -11,7 +11,7 @@ use std::io::Cursor;
 use squarecert_formats::{FileError, Input, Parsed};
 
 /// One valid file of each format, named so that the format is detected.
-const SAMPLES: [(&str, &str); 11] = [
+const SAMPLES: [(&str, &str); 12] = [
     ("a.cnf", "c types\np cnf 3 5\n1 -2 0\nx1 3 0\nn 1 2 3 0\nd -1 1 2 3 0\nt 0100 1 2 0\n"),
     ("a.wcnf", "p wcnf 3 3 10\n10 1 2 0\n4 -1 0\n3 x 2 3 0\n"),
     ("b.wcnf", "h 1 2 0\n4 -1 0\n3 x 2 3 0\n"),
@@ -26,6 +26,7 @@ const SAMPLES: [(&str, &str); 11] = [
     ("a.sparse", "2 3\n1 1 -1\n1 2 3\n2 2 -5\n"),
     ("a.qubo", "p qubo 0 2 2 1\n0 0 -1\n1 1 -5\n0 1 3\n"),
     ("a.coo", "# vartype=SPIN\n# offset=10\n0 0 -1\n0 1 0.5\n"),
+    ("a.edges", "# comment\nsource,target,weight\n0,1,2\n1,0,2\n2,1,0.5\n"),
 ];
 
 fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Parsed, FileError> {

@@ -17,6 +17,7 @@ fn each_sample_has_its_objective() {
         "min 0 -1 -5 0",
         "min 0 -1 -5 -3",
         "min 11.5 8.5 10.5 9.5",
+        "max 0 2 2.5 0.5 0.5 2.5 2 0",
     ];
     for ((name, text), expected) in SAMPLES.into_iter().zip(expected) {
         assert_eq!(values(name, text), expected, "{name}");
@@ -44,7 +45,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn headers_tell_the_format_without_an_extension() {
-    for (name, text) in SAMPLES.into_iter().filter(|(name, _)| *name != "a.sparse") {
+    for (name, text) in SAMPLES.into_iter().filter(|(name, _)| !["a.sparse", "a.edges"].contains(name)) {
         assert_eq!(values("standard input", text), values(name, text), "{name}");
     }
     assert_eq!(values("a.cnf", "c mislabelled\np wcnf 1 1\n5 1 0\n"), "min 5 0");
@@ -88,6 +89,8 @@ fn each_assumption_is_noted() {
         ("a.gset", "2 2\n1 2 1\n2 1 1\n", "count twice", "max 0 2 2 0"),
         ("a.sparse", "1 1\n1 1 4\n", "--format orlib", "min 0 4"),
         ("a.col", "p edge 2 2\ne 1 2\ne 1 2\n", "add up", "max 0 2 2 0"),
+        ("a.edgelist", "1 2\n", "vertex 0", "max 0 0 1 1 1 1 0 0"),
+        ("a.wcnf", "", "no constraints", "min 0"),
         ("a.coo", "0 0 2\n", "vartype=SPIN", "min 0 2"),
     ];
     for (name, text, note, expected) in cases {

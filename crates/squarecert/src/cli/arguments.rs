@@ -20,14 +20,14 @@ pub(super) struct ProblemFile {
     pub path: PathBuf,
 
     /// The file's format, when its header and extension do not tell or tell wrongly
-    #[arg(long, value_name = "NAME", ignore_case = true,
-        value_parser = PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| name.parse::<Format>()))]
+    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(&Format::ALL, Format::name))]
     format: Option<Format>,
 }
 
 impl ProblemFile {
-    pub fn read(&self, session: &Session) -> Result<Parsed, FileError> {
-        session.all_or_nothing(self.path.display(), "it was read", || read_path(&self.path, self.format))
+    pub fn read(&self, session: &Session, memory_limit: Option<u64>) -> Result<Parsed, FileError> {
+        let read = || read_path(&self.path, self.format);
+        session.all_or_nothing_within(memory_limit, self.path.display(), "it was read", read)
     }
 }
 
@@ -49,9 +49,9 @@ pub(super) struct MethodChoice {
     #[arg(long, help_heading = "Method")]
     exact: bool,
 
-    /// Choose methods that fit in this much memory, such as 512M or 4G
+    /// Choose methods that fit in this much memory, such as 512M [default: 4G]
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes, help_heading = "Limits")]
-    memory_limit: Option<u64>,
+    pub memory_limit: Option<u64>,
 }
 
 impl MethodChoice {
@@ -72,7 +72,8 @@ impl MethodChoice {
 #[derive(Args)]
 pub(super) struct Threads {
     /// The number of threads [default: one per core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS), help_heading = "Limits")]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
     threads: Option<u16>,
 }
 
@@ -93,8 +94,7 @@ pub(super) struct RandomModel {
 
     /// `uniform` draws M tuples, `binomial` keeps each with probability M/n^K, and `regular` uses every
     /// variable equally often
-    #[arg(long, default_value = "uniform",
-        value_parser = PossibleValuesParser::new(Model::ALL.map(Model::name)).try_map(|name| name.parse::<Model>()))]
+    #[arg(long, default_value = "uniform", value_parser = one_of(&Model::ALL, Model::name))]
     model: Model,
 
     /// Let a variable occur twice in one constraint
@@ -118,6 +118,19 @@ impl RandomModel {
             ..Recipe::new(family, arity, 0, 0)
         })
     }
+}
+
+/// Takes the `name` of one of the `choices`, and lists them in the help.
+fn one_of<T>(choices: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync,
+{
+    PossibleValuesParser::new(choices.iter().map(|&choice| name(choice))).map(move |text| {
+        *choices
+            .iter()
+            .find(|&&choice| name(choice).eq_ignore_ascii_case(&text))
+            .expect("clap checked the name")
+    })
 }
 
 /// A time limit. `inf` is none.

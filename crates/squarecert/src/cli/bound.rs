@@ -1,10 +1,12 @@
 //! `squarecert bound`
 
+use std::path::Path;
+
 use clap::Args;
 
-use super::output::Sheet;
 use super::solving::Solving;
 use super::{Exit, exit};
+use crate::layout::Sheet;
 use crate::{Report, solve};
 
 /// A longer assignment would bury the result, so it is left to `--solution`.
@@ -13,7 +15,7 @@ const SHOWN_VARIABLES: usize = 100;
 /// Find a good assignment and prove a bound on the optimum
 #[derive(Args)]
 #[command(after_help = "Examples:
-  squarecert bound G1.txt --time-limit 10 --proof proof.json --solution cut.txt
+  squarecert bound G1.txt --time-limit 10 --proof p.json --solution cut.txt
   squarecert bound instance.wcnf.xz --json")]
 pub(super) struct Bound {
     /// Print the MaxSAT Evaluation's o, s and v lines, and exit with 30, 20, 10 or 0
@@ -30,14 +32,17 @@ impl Bound {
         let progress = &mut |progress: &_| job.live.update(progress);
         let outcome = solve(job.problem.clone(), &job.options, &job.session.deadline, progress)?;
         let report = job.report(&outcome);
-        let (text, code) =
-            if self.competition { competition(&report) } else { (summary(&report), exit::SUCCESS) };
+        let (text, code) = if self.competition {
+            competition(&report)
+        } else {
+            (summary(&report, self.solving.solution.as_deref()), exit::SUCCESS)
+        };
         self.solving.finish(&outcome, &report, text)?;
         Ok(code)
     }
 }
 
-fn summary(report: &Report) -> String {
+fn summary(report: &Report, solution: Option<&Path>) -> String {
     let mut sheet = Sheet::default();
     let (goal, beyond) = if report.sense == "min" { ("minimise", "below") } else { ("maximise", "above") };
     let Report { format, variables, constraints, .. } = report;
@@ -63,10 +68,11 @@ fn summary(report: &Report) -> String {
     sheet.line("status", report.status);
     sheet.line("proof", format_args!("{}; {} check", report.method, report.assurance));
     sheet.line("seconds", format_args!("{:.3} ({})", report.seconds, report.stopped));
-    match &report.assignment {
-        Some(bits) if bits.len() <= SHOWN_VARIABLES => sheet.line("assignment", bits),
-        Some(_) => sheet.line("assignment", "see --solution or --json"),
-        None => {}
+    match (&report.assignment, solution) {
+        (None, _) => {}
+        (Some(bits), _) if bits.len() <= SHOWN_VARIABLES => sheet.line("assignment", bits),
+        (_, Some(path)) => sheet.line("assignment", format_args!("see {}", path.display())),
+        (_, None) => sheet.line("assignment", "too long to show; --solution OUT writes it"),
     }
     sheet.to_string()
 }

@@ -11,10 +11,10 @@ use squarecert_formats::{FileError, Input, write_file};
 use squarecert_tables::{DecimalMark, Filler, Format, Queries, ReadOptions, Table};
 
 use super::arguments::{Threads, seconds};
-use super::output::Sheet;
 use super::predict::{predictions, read_queries};
 use super::session::Session;
 use super::{Exit, Failure, exit, output, progress, validation_plot};
+use crate::layout::{Sheet, rounded};
 
 /// Fill the gaps of a matrix or a tensor
 ///
@@ -22,7 +22,7 @@ use super::{Exit, Failure, exit, output, progress, validation_plot};
 #[derive(Args)]
 #[command(after_help = "Examples:
   squarecert complete readings.csv --output filled.csv --plot errors.svg
-  squarecert complete ratings.tns --predict wanted.tns --intervals --output predicted.tns
+  squarecert complete ratings.tns --predict wanted.tns --intervals -o filled.tns
   squarecert complete traffic.mat --missing 0 --model traffic.json")]
 pub(super) struct Complete {
     /// The observed entries, plain or compressed, or `-` for standard input
@@ -271,14 +271,4 @@ fn describe(report: &Report) -> Sheet {
     sheet.line("seconds", format_args!("{seconds:.2}"));
     notes.iter().for_each(|note| sheet.line("note", note));
     sheet
-}
-
-/// Four significant digits.
-pub(super) fn rounded(number: f64) -> String {
-    let rounded: f64 = format!("{number:.3e}").parse().unwrap_or(number);
-    if rounded == 0.0 || (1e-3..1e7).contains(&rounded.abs()) {
-        rounded.to_string()
-    } else {
-        format!("{rounded:e}")
-    }
 }

@@ -7,9 +7,9 @@ use super::{Cli, Exit, exit, output};
 
 /// Print a shell's completion script
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  squarecert completions bash > ~/.local/share/bash-completion/completions/squarecert"
-)]
+#[command(after_help = "Example:
+  squarecert completions bash \\
+      > ~/.local/share/bash-completion/completions/squarecert")]
 pub(super) struct Completions {
     /// The shell
     shell: Shell,

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use squarecert_formats::{extension, write_cnf, write_file, write_gset, write_wcnf};
+use squarecert_formats::{extension, write_cnf, write_gset, write_wcnf};
 
 use super::arguments::{RandomModel, count};
 use super::session::Session;
 use super::{Exit, exit, output};
 use crate::random::{Family, Instance, Recipe};
-use crate::report::bits;
+use crate::write_assignment;
 
 /// Write a random instance
 #[derive(Args)]
 #[command(after_help = "Examples:
   squarecert generate sat --arity 3 -n 100 -m 5000 --output random.cnf
-  squarecert generate nae --arity 3 -n 3000 -m 14000 --model regular --output regular.cnf.gz
+  squarecert generate nae -k 3 -n 3000 -m 14000 --model regular -o nae.cnf.gz
   squarecert generate cut -n 1e6 -m 5e6 --output graph.txt")]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub(super) struct Generate {
@@ -70,7 +70,7 @@ impl Generate {
             _ => write_cnf(&problem, &comments, out),
         })?;
         if let Some((path, planted)) = self.solution.zip(planted) {
-            write_file(path, |out| writeln!(out, "{}", bits(&planted)))?;
+            write_assignment(path, &planted)?;
         }
         Ok(exit::SUCCESS)
     }
@@ -81,7 +81,6 @@ fn command(recipe: &Recipe) -> String {
     let Recipe { family, arity, variables, constraints, model, repeats, planted, seed } = recipe;
     let (model, repeats) = (model.name(), if *repeats { " --repeats" } else { "" });
     let planted = planted.map(|noise| format!(" --planted {noise}")).unwrap_or_default();
-    format!(
-        "squarecert generate {family} --arity {arity} -n {variables} -m {constraints} --model {model}{repeats}{planted} --seed {seed}"
-    )
+    let sizes = format!("--arity {arity} -n {variables} -m {constraints}");
+    format!("squarecert generate {family} {sizes} --model {model}{repeats}{planted} --seed {seed}")
 }

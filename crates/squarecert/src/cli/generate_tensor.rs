@@ -19,7 +19,8 @@ pub(super) enum Kind {
 /// Write entries of a random low-rank matrix or tensor
 #[derive(Args)]
 #[command(after_help = "Example:
-  squarecert generate tensor --shape 100,100,100 --rank 5 -m 8000 --output seen.tns --truth unseen.tns")]
+  squarecert generate tensor --shape 100,100,100 --rank 5 -m 8000 \\
+      --output seen.tns --truth unseen.tns")]
 pub(super) struct GenerateTensor {
     /// The size of each mode
     #[arg(long, required = true, value_name = "SIZES", value_delimiter = ',', value_parser = count)]

@@ -48,37 +48,3 @@ pub(super) fn prepare<'a>(
     }
     Ok(())
 }
-
-/// Lines of a label and a value, aligned.
-#[derive(Default)]
-pub(super) struct Sheet(String);
-
-impl Sheet {
-    pub fn line(&mut self, label: &str, value: impl Display) {
-        self.0 += &format!("{label:<12}{value}\n");
-    }
-}
-
-impl Display for Sheet {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-/// A titled table whose first column is aligned left and the others right. It is empty if it has no rows.
-pub(super) fn columns<const N: usize>(
-    title: &str,
-    header: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> String {
-    let lines = Vec::from_iter([header.map(String::from)].into_iter().chain(rows));
-    if lines.len() == 1 {
-        return String::new();
-    }
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
-    let align = |line: &[String; N]| {
-        let others: String = (1..N).map(|column| format!("  {:>1$}", line[column], width(column))).collect();
-        format!("  {:<1$}{others}\n", line[0], width(0))
-    };
-    format!("\n{title}\n{}", String::from_iter(lines.iter().map(align)))
-}

@@ -15,7 +15,7 @@ use super::{Exit, exit, output};
 #[derive(Args)]
 #[command(after_help = "Example:
   squarecert complete ratings.csv --model ratings.json
-  squarecert predict ratings.json wanted.csv --intervals --output predicted.csv")]
+  squarecert predict ratings.json wanted.csv --intervals -o predicted.csv")]
 pub(super) struct Predict {
     /// A file from `squarecert complete --model`
     model: PathBuf,

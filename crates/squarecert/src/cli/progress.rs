@@ -1,6 +1,5 @@
 //! Progress on standard error: live on a terminal, plain lines with `--verbose`, and otherwise nothing.
 
-use std::fmt::Display;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
@@ -10,6 +9,9 @@ use super::output;
 use crate::{Decimal, Format, Problem, Progress};
 
 const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
+
+/// A run that ends sooner shows no table on a terminal, where it would only repeat the result.
+const QUIET_START: Duration = Duration::from_millis(500);
 
 /// The search improves many times a second at first, which would scroll the bounds away.
 const SEARCH_ROW_INTERVAL: Duration = Duration::from_millis(500);
@@ -21,7 +23,7 @@ pub(super) fn bar(length: Option<usize>) -> ProgressBar {
     }
     let (bar, template) = match length {
         Some(length) => (ProgressBar::new(length as u64), "{bar:30} {pos}/{len} {elapsed} {wide_msg}"),
-        None => (ProgressBar::new_spinner(), "{spinner} {elapsed} {wide_msg}"),
+        None => (ProgressBar::new_spinner(), "{spinner} {elapsed}{prefix} {wide_msg}"),
     };
     let bar = bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"));
     bar.enable_steady_tick(REDRAW_INTERVAL);
@@ -31,55 +33,55 @@ pub(super) fn bar(length: Option<usize>) -> ProgressBar {
 /// A table with a row per improvement, above a spinner that names the work in hand.
 pub(super) struct Live {
     spinner: ProgressBar,
-    shown: bool,
     start: Instant,
+    /// How long after the start the table appears, if at all.
+    delay: Option<Duration>,
+    /// Printed with the first row.
+    heading: String,
     last_row: Option<(Instant, Option<Decimal>, Option<Decimal>)>,
 }
 
 impl Live {
-    pub fn new(verbose: bool) -> Self {
-        let spinner = bar(None).with_message("reading");
-        Self { shown: verbose || !spinner.is_hidden(), spinner, start: Instant::now(), last_row: None }
+    pub fn new(verbose: bool, time_limit: f64) -> Self {
+        let limit = if time_limit.is_finite() { format!(" of {time_limit}s") } else { String::new() };
+        let spinner = bar(None).with_prefix(limit).with_message("reading");
+        let delay =
+            if verbose { Some(Duration::ZERO) } else { (!spinner.is_hidden()).then_some(QUIET_START) };
+        Self { spinner, start: Instant::now(), delay, heading: String::new(), last_row: None }
     }
 
     pub fn begin(&mut self, problem: &Problem, format: Format) {
-        self.line(format_args!(
-            "{format}: {} variables, {} constraints",
-            problem.variables(),
-            problem.constraint_count()
-        ));
-        self.row("seconds", "bound", "best", "working on");
+        let (variables, constraints) = (problem.variables(), problem.constraint_count());
+        let titles = row("seconds", "bound", "best", "working on");
+        self.heading = format!("{format}: {variables} variables, {constraints} constraints\n{titles}\n");
     }
 
     pub fn update(&mut self, progress: &Progress) {
-        if !self.shown {
+        if self.delay.is_none_or(|delay| self.start.elapsed() < delay) {
             return;
         }
-        let Progress { bound, best, .. } = *progress;
-        self.spinner.set_message(progress.stage.clone());
+        let Progress { bound, best, ref stage } = *progress;
+        self.spinner.set_message(format!("{stage} (Ctrl-C keeps the result so far)"));
         let is_news = self.last_row.is_none_or(|(time, last_bound, last_best)| {
             bound != last_bound || (best != last_best && time.elapsed() >= SEARCH_ROW_INTERVAL)
         });
         if is_news {
             let cell = |value: Option<Decimal>| value.map_or("-".into(), |value| value.to_string());
             let seconds = format!("{:.2}", self.start.elapsed().as_secs_f64());
-            self.row(&seconds, &cell(bound), &cell(best), &progress.stage);
+            let text = std::mem::take(&mut self.heading) + &row(&seconds, &cell(bound), &cell(best), stage);
+            self.spinner.suspend(|| output::remark(text));
             self.last_row = Some((Instant::now(), bound, best));
         }
     }
 
     pub fn end(&self) {
         self.spinner.finish_and_clear();
-        self.line("");
-    }
-
-    fn row(&self, seconds: &str, bound: &str, best: &str, stage: impl Display) {
-        self.line(format_args!("{seconds:>8} {bound:>14} {best:>14}  {stage}"));
-    }
-
-    fn line(&self, text: impl Display) {
-        if self.shown {
-            self.spinner.suspend(|| output::remark(text));
+        if self.last_row.is_some() {
+            output::remark("");
         }
     }
+}
+
+fn row(seconds: &str, bound: &str, best: &str, stage: &str) -> String {
+    format!("{seconds:>8} {bound:>14} {best:>14}  {stage}")
 }

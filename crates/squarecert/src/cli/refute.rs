@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::solving::{Job, Solving};
 use super::{Exit, exit};
-use crate::{Error, FileError, Literal, Method, Outcome, Report, Stop, Verdict, refute};
+use crate::{Error, FileError, Format, Literal, Method, Outcome, Report, Stop, Verdict, refute};
 
 const LITERALS_PER_LINE: usize = 10;
 
@@ -36,7 +36,7 @@ impl Refute {
         let report = Report { verdict: Some(verdict.name()), ..job.report(&outcome) };
         let (comments, code) = match verdict {
             Verdict::Unsatisfiable => (vec![must_fail(&report)], exit::UNSATISFIABLE),
-            Verdict::Satisfiable => (vec![], exit::SATISFIABLE),
+            Verdict::Satisfiable => (Vec::from_iter(soft_ones_ignored(&job)), exit::SATISFIABLE),
             Verdict::Unknown => (advice(&job, &outcome, &report), exit::SUCCESS),
         };
         self.solving.finish(&outcome, &report, Answer { verdict, report: &report, comments })?;
@@ -54,6 +54,12 @@ fn must_fail(report: &Report) -> String {
     format!("{claim} ({}; {} check)", report.method, report.assurance)
 }
 
+/// A weighted file may be satisfiable and still have a cost.
+fn soft_ones_ignored(job: &Job) -> Option<String> {
+    (job.format != Format::Cnf && job.problem.constraints().any(|constraint| !constraint.hard))
+        .then(|| "only hard constraints were asked to hold; `squarecert bound` optimises".into())
+}
+
 /// How far off the run was, and what to try.
 fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
     let mut lines = vec![];
@@ -61,9 +67,7 @@ fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
         lines.push(format!("the closest certificate was {ratio:.2} times as large as a refutation allows"));
         // A certificate grows as √m, and what a refutation allows as m.
         let needed = (report.constraints as f64 * ratio * ratio).ceil();
-        lines.push(format!(
-            "estimate: a random formula like this one would be refuted from about {needed} constraints"
-        ));
+        lines.push(format!("estimate: such a formula is refuted from about {needed} constraints"));
     }
     lines.push(match report.best {
         Some(best) => format!("the best assignment found violates {best} of the constraints"),
@@ -75,12 +79,11 @@ fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
         _ if job.options.method != Method::Auto => {
             lines.push("try --method auto, which has stronger certificates".into())
         }
-        _ => lines
-            .push("a longer --time-limit or a larger --memory-limit may allow a stronger certificate".into()),
+        _ => lines.push("a larger --time-limit or --memory-limit may allow a stronger certificate".into()),
     }
     let is_far = outcome.closest_ratio.is_none_or(|ratio| ratio > NEAR_MISS);
     if outcome.stop != Stop::Interrupted && (is_far || report.variables <= SMALL_FORMULA) {
-        lines.push("on small, sparse or structured formulas, a clause-learning solver such as CaDiCaL is the better tool".into());
+        lines.push("small, sparse or structured formulas suit a clause-learning solver (CaDiCaL)".into());
     }
     lines
 }

@@ -13,7 +13,7 @@ use squarecert_formats::{FileError, write_file};
 use super::{exit, output};
 use crate::Deadline;
 
-/// How soon a signal is noticed.
+/// How soon a signal or a limit is noticed.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A later signal ends the process at once. An earlier one is an echo: `timeout` sends each signal twice.
@@ -23,18 +23,39 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) struct Session {
     pub deadline: Deadline,
     start: Instant,
-    /// What to say on giving up, while a stop would leave nothing to report.
-    abandon_with: Arc<Mutex<Option<String>>>,
+    unfinished: Arc<Mutex<Option<Unfinished>>>,
+}
+
+/// Work in hand that would leave nothing to report if it were stopped.
+struct Unfinished {
+    /// What to say on giving up.
+    message: String,
+    /// The resident memory past which to give up.
+    ceiling: Option<u64>,
+}
+
+impl Unfinished {
+    fn reason_to_stop(&self, deadline: &Deadline) -> Option<&'static str> {
+        if deadline.cancelled() {
+            Some("by a signal")
+        } else if deadline.expired() {
+            Some("by the time limit; raise --time-limit")
+        } else {
+            (self.ceiling? < resident_bytes()).then_some("by the memory limit; raise --memory-limit")
+        }
+    }
+}
+
+/// Zero where the system does not tell.
+fn resident_bytes() -> u64 {
+    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
 }
 
 impl Session {
     /// Starts the clock. The limit may be infinite.
     pub fn start(time_limit: f64) -> io::Result<Self> {
-        let session = Self {
-            deadline: Deadline::after(time_limit),
-            start: Instant::now(),
-            abandon_with: Arc::default(),
-        };
+        let session =
+            Self { deadline: Deadline::after(time_limit), start: Instant::now(), unfinished: Arc::default() };
         let signalled = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, signalled.clone())?;
@@ -42,8 +63,8 @@ impl Session {
         // With a handler, passing `ulimit -f` is an error of the write, as a full disk is.
         #[cfg(unix)]
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-        let (deadline, abandon_with) = (session.deadline.clone(), session.abandon_with.clone());
-        std::thread::Builder::new().spawn(move || watch(&signalled, &deadline, &abandon_with))?;
+        let (deadline, unfinished) = (session.deadline.clone(), session.unfinished.clone());
+        std::thread::Builder::new().spawn(move || watch(&signalled, &deadline, &unfinished))?;
         Ok(session)
     }
 
@@ -55,8 +76,20 @@ impl Session {
     /// Runs work that has no partial result and may block, such as reading a pipe. A stop during it ends the
     /// process, with a message that `subject` was stopped before `goal`.
     pub fn all_or_nothing<T>(&self, subject: impl Display, goal: &str, work: impl FnOnce() -> T) -> T {
-        let set = |message| *self.abandon_with.lock().unwrap_or_else(PoisonError::into_inner) = message;
-        set(Some(format!("{subject}: stopped before {goal}")));
+        self.all_or_nothing_within(None, subject, goal, work)
+    }
+
+    /// Like [`all_or_nothing`](Self::all_or_nothing), and also stops work that takes more than `bytes`.
+    pub fn all_or_nothing_within<T>(
+        &self,
+        bytes: Option<u64>,
+        subject: impl Display,
+        goal: &str,
+        work: impl FnOnce() -> T,
+    ) -> T {
+        let set = |work| *self.unfinished.lock().unwrap_or_else(PoisonError::into_inner) = work;
+        let ceiling = bytes.map(|bytes| bytes.saturating_add(resident_bytes()));
+        set(Some(Unfinished { message: format!("{subject}: stopped before {goal}"), ceiling }));
         let result = work();
         set(None);
         result
@@ -78,7 +111,7 @@ impl Session {
     }
 }
 
-fn watch(signalled: &AtomicBool, deadline: &Deadline, abandon_with: &Mutex<Option<String>>) {
+fn watch(signalled: &AtomicBool, deadline: &Deadline, unfinished: &Mutex<Option<Unfinished>>) {
     let mut first_signal = None;
     loop {
         std::thread::sleep(WATCH_INTERVAL);
@@ -88,15 +121,15 @@ fn watch(signalled: &AtomicBool, deadline: &Deadline, abandon_with: &Mutex<Optio
                 std::process::exit(exit::INTERRUPTED.into());
             }
         }
-        let message = abandon_with.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(message) = message.as_ref().filter(|_| deadline.expired()) {
-            let cause =
-                if deadline.cancelled() { "by a signal" } else { "by the time limit; raise --time-limit" };
+        let unfinished = unfinished.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(work) = &*unfinished
+            && let Some(reason) = work.reason_to_stop(deadline)
+        {
             if io::stderr().is_terminal() {
                 // The spinner has left its line open.
                 output::remark("");
             }
-            output::error(format_args!("{message}, {cause}"));
+            output::error(format_args!("{}, {reason}", work.message));
             std::process::exit(exit::ERROR.into());
         }
     }

@@ -1,17 +1,18 @@
-//! What `bound` and `refute` share: reading, running under the limits, and writing the proof and the solution.
+//! What `bound` and `refute` share: reading, running under the limits, and writing the results.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use squarecert_formats::write_file;
 
 use super::arguments::{MethodChoice, ProblemFile, Threads, seconds};
 use super::progress::Live;
 use super::session::Session;
 use super::{Failure, output};
-use crate::{Decimal, FileError, Format, Options, Outcome, Parsed, Problem, Report, write_proof};
+use crate::{
+    Decimal, FileError, Format, Options, Outcome, Parsed, Problem, Report, write_assignment, write_proof,
+};
 
 #[derive(Args)]
 pub(super) struct Solving {
@@ -24,7 +25,7 @@ pub(super) struct Solving {
 
     /// Write the best assignment here, as one 0 or 1 per variable
     #[arg(long, value_name = "OUT")]
-    solution: Option<PathBuf>,
+    pub solution: Option<PathBuf>,
 
     /// Print one JSON object
     #[arg(long)]
@@ -42,7 +43,8 @@ pub(super) struct Solving {
     method: MethodChoice,
 
     /// Stop with the best result so far after this long, reading and checking included
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, help_heading = "Limits")]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(help_heading = "Limits")]
     time_limit: f64,
 
     /// Stop once the bound is at least this good
@@ -75,8 +77,8 @@ impl Solving {
         }
         output::prepare(&[&self.file.path], self.outputs())?;
         self.threads.start()?;
-        let mut live = Live::new(self.verbose);
-        let Parsed { problem, format, notes } = self.file.read(&session)?;
+        let mut live = Live::new(self.verbose, self.time_limit);
+        let Parsed { problem, format, notes } = self.file.read(&session, self.method.memory_limit)?;
         live.begin(&problem, format);
         Ok(Job { problem: Arc::new(problem), format, options, session, live, notes })
     }
@@ -84,8 +86,8 @@ impl Solving {
     /// Writes the files, then prints the report. A failure of one does not cost the user the others.
     pub fn finish(&self, outcome: &Outcome, report: &Report, text: impl Display) -> Result<(), FileError> {
         let proof = self.proof.iter().try_for_each(|path| write_proof(path, outcome.verified.proof()));
-        let solution = self.solution.iter().try_for_each(|path| match &report.assignment {
-            Some(bits) => write_file(path, |out| writeln!(out, "{bits}")),
+        let solution = self.solution.iter().try_for_each(|path| match &outcome.best {
+            Some(best) => write_assignment(path, &best.assignment),
             None => {
                 output::remark(format_args!(
                     "{} is not written: no feasible assignment was found",

@@ -6,9 +6,9 @@ use clap::Args;
 use squarecert_formats::write_file;
 
 use super::arguments::{MethodChoice, RandomModel, Threads, seconds};
-use super::output::Sheet;
 use super::session::Session;
 use super::{Exit, exit, output, progress};
+use crate::layout::Sheet;
 use crate::random::Family;
 use crate::sweep::{Cell, Experiment, Sizes, Summary, Table, grid};
 use crate::{Deadline, Error};
@@ -19,8 +19,8 @@ use crate::{Deadline, Error};
 /// the table.
 #[derive(Args)]
 #[command(after_help = "Example:
-  squarecert sweep xor --arity 3 -n 20..80 -m 1..16n^1.5 --seeds 3 --fraction 0.3 \\
-      --output xor.csv --plot xor.svg")]
+  squarecert sweep xor --arity 3 -n 20..80 -m 1..16n^1.5 --seeds 3 \\
+      --fraction 0.3 --output xor.csv --plot xor.svg")]
 pub(super) struct Sweep {
     /// sat, xor, nae, cut, majority, or a truth table such as table:0110
     predicate: Family,
@@ -64,7 +64,8 @@ pub(super) struct Sweep {
     method: MethodChoice,
 
     /// The time allowed for each instance
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds, help_heading = "Limits")]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    #[arg(help_heading = "Limits")]
     time_limit: f64,
 
     #[command(flatten)]
@@ -151,9 +152,13 @@ fn describe(summary: &Summary) -> String {
         };
         sheet.line(&format!("n = {}", curve.n), threshold);
     }
-    summary
-        .fit
-        .iter()
-        .for_each(|law| sheet.line("fit", format_args!("m = {:.3} n^{:.2}", law.factor, law.exponent)));
+    summary.fit.iter().for_each(|law| sheet.line("fit", law));
+    if summary.timed_out > 0 {
+        let count = summary.timed_out;
+        sheet.line(
+            "note",
+            format_args!("{count} instances ran out of time; a longer --time-limit redoes them"),
+        );
+    }
     format!("estimated threshold of {}\n{sheet}", summary.criterion())
 }

@@ -17,7 +17,7 @@ pub use table::Table;
 pub use threshold::{Curve, PowerLaw, Summary};
 
 use crate::random::{Model, Recipe};
-use crate::{Deadline, Error, Method, Options, solve};
+use crate::{Deadline, Error, Method, Options, Stop, solve};
 
 /// What the cells of a sweep have in common.
 #[derive(Clone, Debug)]
@@ -55,12 +55,14 @@ pub struct Row {
     pub method: String,
     /// The wall time, without drawing the instance.
     pub seconds: f64,
+    /// Whether the time limit cut a named method short. `auto` is meant to use all its time.
+    pub timed_out: bool,
     /// The [`Experiment::label`], which keeps a resumed sweep from mixing two experiments.
     pub experiment: String,
 }
 
 impl Row {
-    const COLUMNS: [&str; 12] = [
+    const COLUMNS: [&str; 13] = [
         "n",
         "m",
         "seed",
@@ -72,6 +74,7 @@ impl Row {
         "assurance",
         "method",
         "seconds",
+        "timed_out",
         "experiment",
     ];
 }
@@ -120,6 +123,7 @@ impl Experiment {
             assurance: outcome.verified.assurance().name().into(),
             method: outcome.method,
             seconds: start.elapsed().as_secs_f64(),
+            timed_out: outcome.stop == Stop::TimeLimit && self.options.method != Method::Auto,
             experiment: self.label(),
         })
     }

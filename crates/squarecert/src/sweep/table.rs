@@ -16,6 +16,7 @@ const SAVE_INTERVAL: Duration = Duration::from_millis(500);
 pub struct Table {
     path: Option<PathBuf>,
     saved_at: Option<Instant>,
+    time_limit: f64,
     rows: BTreeMap<Cell, Row>,
 }
 
@@ -24,7 +25,8 @@ impl Table {
     pub fn open(path: impl AsRef<Path>, experiment: &Experiment) -> Result<Self, FileError> {
         let path = path.as_ref();
         ensure_writable(path)?;
-        let mut table = Self { path: Some(path.into()), ..Self::default() };
+        let mut table =
+            Self { path: Some(path.into()), time_limit: experiment.time_limit, ..Self::default() };
         if path == Path::new("-") || !path.is_file() {
             return Ok(table);
         }
@@ -53,9 +55,10 @@ impl Table {
         Ok(table)
     }
 
-    /// Those of `cells` that are not finished.
+    /// Those of `cells` that were never run, or ran out of a shorter time than they now have.
     pub fn pending(&self, cells: &[Cell]) -> Vec<Cell> {
-        cells.iter().copied().filter(|cell| !self.rows.contains_key(cell)).collect()
+        let deserves_more = |row: &Row| row.timed_out && row.seconds < self.time_limit;
+        cells.iter().copied().filter(|cell| self.rows.get(cell).is_none_or(deserves_more)).collect()
     }
 
     /// Adds a row, and saves the table unless it was just saved.

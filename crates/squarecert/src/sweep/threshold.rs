@@ -1,10 +1,12 @@
 //! Where the proved fraction passes a level, and the exponent of that threshold in n.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Serialize;
 
 use super::Row;
+use crate::layout::rounded;
 
 /// The results of a sweep, averaged over seeds. These are estimates from the table, not proofs.
 #[derive(Clone, Debug, Serialize)]
@@ -15,6 +17,8 @@ pub struct Summary {
     pub curves: Vec<Curve>,
     /// The least-squares fit of the thresholds, if at least two were found.
     pub fit: Option<PowerLaw>,
+    /// How many rows have a bound that the time limit may have weakened.
+    pub timed_out: usize,
 }
 
 /// The proved fraction against m, at one n.
@@ -50,7 +54,22 @@ impl Summary {
         };
         let curves: Vec<_> = samples.into_iter().map(curve).collect();
         let thresholds = curves.iter().filter_map(|curve| Some((curve.n as f64, curve.threshold?)));
-        Self { fraction, fit: PowerLaw::fit(&thresholds.collect::<Vec<_>>()), curves }
+        let timed_out = rows.iter().filter(|row| row.timed_out).count();
+        Self { fraction, fit: PowerLaw::fit(&thresholds.collect::<Vec<_>>()), curves, timed_out }
+    }
+
+    /// What happens at the threshold, in words.
+    pub fn criterion(&self) -> String {
+        match self.fraction {
+            0.0 => "refutation".into(),
+            fraction => format!("{}% proved violated", rounded(100.0 * fraction)),
+        }
+    }
+}
+
+impl fmt::Display for PowerLaw {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "m = {} n^{:.2}", rounded(self.factor), self.exponent)
     }
 }
 

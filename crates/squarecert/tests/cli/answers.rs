@@ -11,7 +11,9 @@ const CONTRADICTION: &str = "p cnf 2 3\n1 2 0\n-1 0\n-2 0\n";
 fn bound_reports_every_field_and_check_agrees() {
     let folder = Folder::with("graph", TRIANGLE);
     let report = folder.run("bound graph --json --proof p.json.zst --solution best.txt").json();
-    let expected = json!({"sense": "max", "bound": 3.5, "best": 3.5, "status": "optimal", "variables": 3, "constraints": 3});
+    let expected = json!({
+        "sense": "max", "bound": 3.5, "best": 3.5, "status": "optimal", "variables": 3, "constraints": 3,
+    });
     expected.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&report[key], value, "{key}"));
     assert!(report["assignment"] == "100" || report["assignment"] == "011");
     assert!(
@@ -53,6 +55,22 @@ fn a_proof_for_another_file_or_of_another_kind_is_rejected() {
     assert!(rejection.stdout.starts_with(r#"{"verified":false"#), "{rejection:?}");
     folder.write("cut short", &folder.read("p")[..20]);
     assert!(folder.shell("squarecert check a.cnf 'cut short'").exits(1).stdout.contains("cut short"));
+}
+
+#[test]
+fn check_evaluates_an_assignment_beside_the_proof() {
+    let folder = Folder::with("a.wcnf", "h 1 2 0\n5 -1 0\n3 -2 0\n");
+    folder.run("bound a.wcnf --proof p --solution best").exits(0);
+    assert!(folder.run("check a.wcnf p --solution best").exits(0).stdout.contains("3, which is optimal"));
+    let check = |bits: &str| {
+        folder.write("mine", bits);
+        folder.run("check a.wcnf p --solution mine --json")
+    };
+    let report = check("1, 1\r\n").json();
+    assert_eq!([&report["bound"], &report["best"]], [3, 8]);
+    assert!(check("00").exits(1).stdout.contains("violates a hard constraint"));
+    check("1").refuses("only 1 of 2");
+    ["101", "-1 2"].into_iter().for_each(|bits| check(bits).refuses("mine:1: expected a 0 or 1"));
 }
 
 #[test]
@@ -133,6 +151,9 @@ fn every_command_has_an_example_and_completes() {
             help.split_once("Example")
                 .is_some_and(|(_, rest)| rest.contains(&format!("squarecert {command} ")))
         );
+        // A line that the terminal's width wraps cannot be pasted.
+        let examples = help.split_once("Example").unwrap().1;
+        assert!(examples.lines().all(|line| line.len() <= 80), "{examples}");
         assert!(script.contains(command));
     }
 }

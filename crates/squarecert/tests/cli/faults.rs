@@ -20,6 +20,8 @@ fn mistakes_are_named_before_any_work() {
         ("bound a.cnf --time-limit nan", "--time-limit"),
         ("bound a.cnf --time-limit=-1", "--time-limit"),
         ("bound a.cnf --memory-limit lots", "--memory-limit"),
+        ("bound a.cnf --memory-limit 4096", "give a unit"),
+        ("inspect a.cnf --time-limit 0", "--time-limit"),
         ("bound a.cnf --threads 0", "--threads"),
         ("bound a.cnf --method gauss --degree 4", "--degree"),
         ("bound a.cnf --degree 3", "even"),

@@ -65,3 +65,10 @@ fn a_stop_before_the_file_is_read_gives_no_bound() {
         Ran::from(child.wait_with_output().unwrap()).refuses(cause);
     }
 }
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+#[test]
+fn a_file_that_outgrows_the_memory_limit_is_refused_while_it_is_read() {
+    let endless = "yes '1 1 2 3 0' 2> /dev/null | squarecert bound - --format wcnf --memory-limit 20M";
+    Folder::new().shell(&format!("{endless} --time-limit 5")).refuses("raise --memory-limit");
+}

@@ -26,3 +26,13 @@ fn a_sweep_resumes_and_never_overwrites_another_file() {
     folder.write("t.csv", "my,data\n");
     sweep("-m 100").refuses("another --output");
 }
+
+#[test]
+fn a_longer_time_limit_redoes_the_instances_that_ran_out() {
+    let folder = Folder::new();
+    let sweep =
+        |limit| folder.run(&format!("sweep xor -k 3 -n 40 -m 20000 -o t.csv --json --time-limit {limit}"));
+    let [hurried, patient] = ["0", "3600"].map(|limit| sweep(limit).json());
+    assert_eq!([&hurried["timed_out"], &patient["timed_out"]], [1, 0]);
+    assert!(patient["curves"][0]["points"][0][1].as_f64() > Some(0.3), "{patient}");
+}

@@ -84,6 +84,8 @@ def sweep(
     """
     if not 0 <= fraction < 1:
         raise _native.InputError("fraction is at least 0 and below 1")
+    if output and plot and os.path.realpath(output) == os.path.realpath(plot):
+        raise _native.InputError("the plot would overwrite the table")
     experiment = Experiment(
         predicate, arity, model, repeats, planted, method, degree, level, exact, time_limit, threads
     )

@@ -115,8 +115,8 @@ def test_pseudoexpectations():
         squarecert.pseudoexpectation(3, moments=triangle)
 
 
-def test_importing_loads_no_optional_package():
-    optional = "{'dask', 'dimod', 'networkx', 'pandas', 'pysat', 'scipy', 'sklearn'}"
+def test_importing_loads_no_other_package():
+    optional = "{'dask', 'dimod', 'networkx', 'numpy', 'pandas', 'pysat', 'scipy', 'sklearn'}"
     assert python("-c", f"import sys, squarecert; print({optional} & set(sys.modules))").stdout == "set()\n"
 
 

@@ -10,7 +10,7 @@ use crate::layout::{Sheet, columns};
 use crate::{Deadline, Error, Format, Inspection, Options, Problem, inspect};
 
 /// More lengths than this are shown as a range.
-const LISTED_ARITIES: usize = 6;
+const LISTED_ARITIES: usize = 4;
 
 /// A problem with its [`Inspection`]. It displays as tables, and serializes as `inspect --json` prints it.
 #[derive(Clone, Debug)]
@@ -65,7 +65,8 @@ fn sizes(InspectionReport { problem, format, notes, inspection }: &InspectionRep
         }
         _ => sheet.line(
             "lengths",
-            Vec::from_iter(arities.iter().map(|(arity, count)| format!("{count} of {arity}"))).join(", "),
+            Vec::from_iter(arities.iter().map(|(arity, count)| format!("{count} of length {arity}")))
+                .join(", "),
         ),
     }
     if inspection.unexpanded > 0 {

@@ -38,7 +38,12 @@ pub(crate) fn columns<const N: usize>(
 
 /// Four significant digits.
 pub(crate) fn rounded(number: f64) -> String {
-    let rounded: f64 = format!("{number:.3e}").parse().unwrap_or(number);
+    significant(number, 4)
+}
+
+/// At most this many significant digits.
+pub(crate) fn significant(number: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{number:.*e}", digits - 1).parse().unwrap_or(number);
     if rounded == 0.0 || (1e-4..1e7).contains(&rounded.abs()) {
         // Adding zero drops the sign of a negative one.
         (rounded + 0.0).to_string()

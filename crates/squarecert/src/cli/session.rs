@@ -19,10 +19,14 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 /// A later signal ends the process at once. An earlier one is an echo: `timeout` sends each signal twice.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+const BY_A_SIGNAL: &str = "by a signal";
+
 /// Turns SIGINT, SIGTERM and the time limit into one [`Deadline`].
 pub(super) struct Session {
     pub deadline: Deadline,
     start: Instant,
+    /// Set by the signal handler itself, so it never lags as the deadline does.
+    ever_signalled: Arc<AtomicBool>,
     unfinished: Arc<Mutex<Option<Unfinished>>>,
 }
 
@@ -37,12 +41,21 @@ struct Unfinished {
 impl Unfinished {
     fn reason_to_stop(&self, deadline: &Deadline) -> Option<&'static str> {
         if deadline.cancelled() {
-            Some("by a signal")
+            Some(BY_A_SIGNAL)
         } else if deadline.expired() {
             Some("by the time limit; raise --time-limit")
         } else {
             (self.ceiling? < resident_bytes()).then_some("by the memory limit; raise --memory-limit")
         }
+    }
+
+    fn abandon(&self, reason: &str) -> ! {
+        if io::stderr().is_terminal() {
+            // The spinner has left its line open.
+            output::remark("");
+        }
+        output::error(format_args!("{}, {reason}", self.message));
+        std::process::exit(exit::ERROR.into())
     }
 }
 
@@ -54,11 +67,16 @@ fn resident_bytes() -> u64 {
 impl Session {
     /// Starts the clock. The limit may be infinite.
     pub fn start(time_limit: f64) -> io::Result<Self> {
-        let session =
-            Self { deadline: Deadline::after(time_limit), start: Instant::now(), unfinished: Arc::default() };
+        let session = Self {
+            deadline: Deadline::after(time_limit),
+            start: Instant::now(),
+            ever_signalled: Arc::default(),
+            unfinished: Arc::default(),
+        };
         let signalled = Arc::new(AtomicBool::new(false));
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, signalled.clone())?;
+            signal_hook::flag::register(signal, session.ever_signalled.clone())?;
         }
         // With a handler, passing `ulimit -f` is an error of the write, as a full disk is.
         #[cfg(unix)]
@@ -87,11 +105,16 @@ impl Session {
         goal: &str,
         work: impl FnOnce() -> T,
     ) -> T {
-        let set = |work| *self.unfinished.lock().unwrap_or_else(PoisonError::into_inner) = work;
+        let unfinished = || self.unfinished.lock().unwrap_or_else(PoisonError::into_inner);
         let ceiling = bytes.map(|bytes| bytes.saturating_add(resident_bytes()));
-        set(Some(Unfinished { message: format!("{subject}: stopped before {goal}"), ceiling }));
+        *unfinished() = Some(Unfinished { message: format!("{subject}: stopped before {goal}"), ceiling });
         let result = work();
-        set(None);
+        // Ctrl-C also ends the writer of a pipe, so the end of the input may not have been its true end.
+        if let Some(work) = unfinished().take()
+            && self.ever_signalled.load(Ordering::Relaxed)
+        {
+            work.abandon(BY_A_SIGNAL);
+        }
         result
     }
 
@@ -125,12 +148,7 @@ fn watch(signalled: &AtomicBool, deadline: &Deadline, unfinished: &Mutex<Option<
         if let Some(work) = &*unfinished
             && let Some(reason) = work.reason_to_stop(deadline)
         {
-            if io::stderr().is_terminal() {
-                // The spinner has left its line open.
-                output::remark("");
-            }
-            output::error(format_args!("{}, {reason}", work.message));
-            std::process::exit(exit::ERROR.into());
+            work.abandon(reason);
         }
     }
 }

@@ -29,7 +29,7 @@ pub(super) fn draw(summary: &Summary, held_out: &[(f64, f64)]) -> String {
 fn draw_scatter(area: &Area, rmse: f64, held_out: &[(f64, f64)]) -> Drawn {
     let points = || held_out.iter().copied().step_by(held_out.len().div_ceil(MOST_POINTS).max(1));
     let (low, high) = extremes(points().flat_map(|(truth, prediction)| [truth, prediction]));
-    let room = ((high - low) / 25.0).max(1e-9 * high.abs()).max(1e-100);
+    let room = if high - low > 1e-9 * high.abs() { (high - low) / 25.0 } else { high.abs().max(1.0) };
     let (low, high) = (low - room, high + room);
     let [x, y] = ["truth", "prediction"].map(|name| Axis::linear(name, low..high));
     let mut chart = chart(area, &format!("Held-out entries: RMSE {}", rounded(rmse)), x, y)?;

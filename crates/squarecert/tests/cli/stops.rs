@@ -72,3 +72,14 @@ fn a_file_that_outgrows_the_memory_limit_is_refused_while_it_is_read() {
     let endless = "yes '1 1 2 3 0' 2> /dev/null | squarecert bound - --format wcnf --memory-limit 20M";
     Folder::new().shell(&format!("{endless} --time-limit 5")).refuses("raise --memory-limit");
 }
+
+#[test]
+fn a_pipe_that_the_same_signal_cuts_short_is_not_a_smaller_problem() {
+    let folder = Folder::new();
+    let mut child = start(&folder, "bound - --format wcnf");
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(&b"1 1 0\n".repeat(100_000)).unwrap();
+    signal(&child, "INT");
+    drop(input);
+    Ran::from(child.wait_with_output().unwrap()).refuses("signal");
+}

@@ -8,6 +8,9 @@ use crate::{Field, FileError, Lines, header};
 
 const COMMENT_MARKS: &[u8] = b"#%";
 
+/// Whole weights under such a title would pass for vertices.
+const WEIGHT_TITLES: [&str; 4] = ["weight", "value", "cost", "count"];
+
 const CONTENT: &str = "its first edge";
 
 pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
@@ -15,6 +18,10 @@ pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem
     let mut triplets = TripletReader::with_optional_values(Numbering::UNDECLARED);
     let (mut edges, mut has_vertex_zero) = (Edges::new(lines.name(), 0), false);
     while let Some(line) = lines.next_content(COMMENT_MARKS)? {
+        // A spreadsheet saves an empty row as its separators.
+        if line.cells().next().is_none() {
+            continue;
+        }
         let arc = triplets.read(&line, line.cells())?;
         has_vertex_zero |= arc.row.min(arc.column) == 0;
         edges.push(arc.row, arc.column, arc.value, Some(line.number));
@@ -31,6 +38,9 @@ pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem
 fn skip_titles(lines: &mut Lines, notes: &mut Vec<String>) -> Result<(), FileError> {
     let line = header::line(lines, COMMENT_MARKS, CONTENT)?;
     if line.cells().all(|cell| cell.decimal().is_err()) {
+        if line.cells().take(2).any(|title| WEIGHT_TITLES.iter().any(|word| title.is(word))) {
+            return Err(line.expected("the two vertices before the weight").with_hint("reorder the columns"));
+        }
         let titles = line.cells().count();
         notes.push(format!(
             "the columns {} were read as two vertices, then any weight",

@@ -26,7 +26,7 @@ const SAMPLES: [(&str, &str); 12] = [
     ("a.sparse", "2 3\n1 1 -1\n1 2 3\n2 2 -5\n"),
     ("a.qubo", "p qubo 0 2 2 1\n0 0 -1\n1 1 -5\n0 1 3\n"),
     ("a.coo", "# vartype=SPIN\n# offset=10\n0 0 -1\n0 1 0.5\n"),
-    ("a.edges", "# comment\nsource,target,weight\n0,1,2\n1,0,2\n2,1,0.5\n"),
+    ("a.edges", "# comment\nsource,target,weight\n0,1,2\n1,0,2\n2,1,0.5\n,,\n"),
 ];
 
 fn parse(name: &str, bytes: impl AsRef<[u8]>) -> Result<Parsed, FileError> {

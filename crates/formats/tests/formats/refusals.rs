@@ -32,6 +32,7 @@ fn each_fault_is_named_with_its_line() {
         ("a.edges", "from to\n", 1, "ends before its first edge"),
         ("a.edges", "ann bo\nbo cy\n", 2, "found `bo`"),
         ("a.edges", ",from,to\n0,1,2\n", 2, "2 titles"),
+        ("a.edges", "Weight,from,to\n5,1,2\n", 1, "reorder the columns"),
         ("a.coo", "", 1, "ends before"),
         ("a", "2 1\n0 1 1\n", 2, "from 1 to 2"),
         ("a", "2 2\n1 2 1\n1 2", 3, "and a value"),

@@ -16,8 +16,12 @@ const MEAN_LOOSENESS: f64 = 0.1;
 /// The noise is at most this multiple of the median squared error: a few hopeless rows must not blur the rest.
 const OUTLIER_CAP: f64 = 100.0;
 
-/// With fewer held-out entries than this, the training error is also consulted about the noise.
-const FEW_HELD_OUT: usize = 30;
+/// A robust fit halves the weight of an entry whose squared error is this multiple of the median. On Gaussian
+/// noise it then loses about 5% of the information.
+const TOLERANCE: f64 = 12.0;
+
+/// With fewer held-out entries than this, the training error is also consulted.
+pub(crate) const FEW_HELD_OUT: usize = 30;
 
 /// A loss below this fraction of the data's mean square is lost in the rounding of the normal equations.
 const ROUNDING_FLOOR: f64 = 1e-14;
@@ -44,14 +48,30 @@ impl Patience {
     pub const FINAL: Self = Self { tolerance: 5e-4, idle: 4, work: 20_000_000_000, sweeps: (25, 2000) };
 }
 
+/// What a sweep assumes of the errors.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Noise {
+    /// It sets the ridge.
+    pub variance: f64,
+    /// The squared error at which an entry has half its weight, if outliers are discounted.
+    pub tolerance: Option<f64>,
+}
+
+impl Noise {
+    pub fn times(self, ridge: f64) -> Self {
+        Self { variance: ridge * self.variance, ..self }
+    }
+}
+
 /// A model and how well it does on a fold's held-out entries.
 #[derive(Clone, Debug)]
 pub(crate) struct Fit {
     pub cp: Cp,
     /// The mean squared error.
     pub error: f64,
-    /// The variance that the ridge assumes.
-    pub noise: f64,
+    /// The median squared error.
+    pub median: f64,
+    pub noise: Noise,
 }
 
 impl Fit {
@@ -60,33 +80,40 @@ impl Fit {
         let (error, median) =
             (mean_square(&residuals), quantile(residuals.iter().map(|r| r * r).collect(), 0.5));
         // When most values are zero, so is the median, and it says nothing.
-        Self { cp, error, noise: if median > 0.0 { error.min(OUTLIER_CAP * median) } else { error } }
+        let variance = if median > 0.0 { error.min(OUTLIER_CAP * median) } else { error };
+        Self { cp, error, median, noise: Noise { variance, tolerance: None } }
+    }
+
+    /// The same model, to be continued with outliers discounted.
+    pub fn robust(self) -> Self {
+        let tolerance = (TOLERANCE * self.median).max(f64::MIN_POSITIVE);
+        Self { noise: Noise { variance: self.median, tolerance: Some(tolerance) }, ..self }
     }
 }
 
-/// Sweeps on a fold until the loss stalls, with `ridge` times the usual ridge.
+/// Sweeps on a fold until the loss stalls, with `ridge` times the usual ridge. A robust start stays robust.
 pub(crate) fn settle(
     fold: &Fold,
     cp: Cp,
-    noise: f64,
+    noise: Noise,
     ridge: f64,
     patience: Patience,
     context: &Context,
 ) -> Result<Fit, Error> {
-    let spare =
-        fold.training.total as f64 - (cp.rank * (cp.shape.iter().sum::<usize>() + 1 - cp.shape.len())) as f64;
-    let measure = |cp: &Cp, loss: f64| {
-        let held_out = Fit::new(cp.clone(), fold).noise;
-        let from_training = 2.0 * loss * fold.training.total as f64 / spare;
-        ridge
-            * if fold.held_out.len() < FEW_HELD_OUT && spare > 0.0 {
-                held_out.min(from_training)
-            } else {
-                held_out
-            }
+    let total = fold.training.total as f64;
+    let spare = total - (cp.rank * cp.component_unknowns()) as f64;
+    let fit = |cp: Cp| {
+        let fit = Fit::new(cp, fold);
+        if noise.tolerance.is_some() { fit.robust() } else { fit }
     };
-    let cp = descend(&fold.training, cp, ridge * noise, measure, patience, Stage::RankSearch, context)?;
-    Ok(Fit::new(cp, fold))
+    let measure = |cp: &Cp, loss: f64| {
+        let mut noise = fit(cp.clone()).noise;
+        if fold.held_out.len() < FEW_HELD_OUT && spare > 0.0 {
+            noise.variance = noise.variance.min(2.0 * loss * total / spare);
+        }
+        noise.times(ridge)
+    };
+    descend(&fold.training, cp, noise.times(ridge), measure, patience, Stage::RankSearch, context).map(fit)
 }
 
 /// Sweeps on all entries, starting from a fold's model and keeping its noise.
@@ -97,8 +124,8 @@ pub(crate) fn refit(training: &Training, fit: Fit, context: &Context) -> Result<
 fn descend(
     training: &Training,
     mut cp: Cp,
-    mut noise: f64,
-    measure_noise: impl Fn(&Cp, f64) -> f64,
+    mut noise: Noise,
+    measure_noise: impl Fn(&Cp, f64) -> Noise,
     patience: Patience,
     stage: Stage,
     context: &Context,
@@ -110,7 +137,7 @@ fn descend(
     for _ in context.steps(stage, Some(cp.rank), if cp.rank == 0 { 0 } else { sweeps }) {
         let mut next = cp.clone();
         next.move_away_from(&previous, streak / (streak + 3.0));
-        let next_loss = sweep(training, &mut next, noise.max(floor))?;
+        let next_loss = sweep(training, &mut next, Noise { variance: noise.variance.max(floor), ..noise })?;
         // Values that span hundreds of orders of magnitude can overflow a product.
         if !next.is_tame() {
             break;
@@ -132,18 +159,19 @@ fn descend(
 }
 
 /// Solves for each factor in turn, and returns the mean squared error on the training entries.
-pub(crate) fn sweep(training: &Training, cp: &mut Cp, noise: f64) -> Result<f64, Error> {
+fn sweep(training: &Training, cp: &mut Cp, noise: Noise) -> Result<f64, Error> {
     let mut loss = 0.0;
     for mode in 0..cp.shape.len() {
         let (means, squares) = (cp.column_means(mode, |x| x), cp.column_means(mode, |x| x * x));
         let variance = |r: usize| squares[r] - (1.0 - MEAN_LOOSENESS) * means[r] * means[r];
-        let ridges: Vec<f64> = (0..cp.rank).map(|r| (noise / variance(r)).clamp(1e-250, 1e250)).collect();
+        let ridges: Vec<f64> =
+            (0..cp.rank).map(|r| (noise.variance / variance(r)).clamp(1e-250, 1e250)).collect();
         let mut prior = Quadratic::from_fn(cp.rank, |a, b| if a == b { ridges[a] } else { 0.0 });
         prior.add_linear(
             1.0,
             &ridges.iter().zip(&means).map(|(ridge, mean)| ridge * mean).collect::<Vec<_>>(),
         );
-        let rows = training.rows(&Request::new(mode, cp))?;
+        let rows = training.rows(&Request { tolerance: noise.tolerance, ..Request::new(mode, cp) })?;
         let losses = rows.update(
             &mut cp.factors[mode],
             |_| true,

@@ -1,7 +1,7 @@
 //! The automatic method: try models on held-out entries, keep the best, and refit it on everything.
 //!
-//! One CP model comes first, and ends the search if it is exact. Otherwise the posterior over CP models is
-//! sampled and, on tensors small enough, blended with a Gaussian field.
+//! One CP model comes first, and ends the search if it is exact or leaves plain noise. Otherwise the posterior
+//! over CP models is sampled and, on tensors small enough, blended with a Gaussian field.
 
 use rayon::prelude::*;
 
@@ -11,15 +11,13 @@ use crate::draws::{Draws, Estimate, values};
 use crate::intervals::Calibration;
 use crate::layout::Layout;
 use crate::rank_search::{self, RankSearch};
+use crate::structure::Structure;
 use crate::training::Training;
-use crate::validation::{self, Fold, rmse, truths};
+use crate::validation::{self, Fold, clearly_beats, rmse, truths};
 use crate::{Completion, Context, Cp, Entries, Error, Kind, Model, Shards, Summary, Trial};
 
 /// Under a time limit, the share that goes to choosing a model. The rest is for the refit.
 const CHOOSING_SHARE: f64 = 0.8;
-
-/// One CP model is compact and can be exported, so it is kept unless a blend beats it by this factor.
-const SIMPLICITY: f64 = 1.01;
 
 /// Above this many multiply-adds per sweep, no blend is tried once one CP model has found no structure at all.
 const COSTLY_SWEEP: usize = 1_000_000_000;
@@ -88,13 +86,17 @@ fn choose(mut folds: Vec<Fold>, summary: &mut Summary, context: &Context) -> Res
     let means: Vec<Fit> = folds.iter().map(of_mean).collect();
     let (baseline, single) = (estimates(&folds, &means.iter().collect::<Vec<_>>()), estimates(&folds, &fits));
 
-    let barren =
-        score(&single) >= score(&baseline) / SIMPLICITY && folds[0].training.sweep_work(1) > COSTLY_SWEEP;
+    let beats =
+        |first: &[Estimate], second: &[Estimate]| clearly_beats(&values(first), &values(second), &truths);
+    let barren = folds[0].training.sweep_work(1) > COSTLY_SWEEP && !beats(&single, &baseline);
     let settled = searches[0].exact || context.options.rank.is_some() || barren;
-    let blend = if settled { None } else { Blend::choose(&folds, &fits, summary, context)? };
-    // Small folds flatter the single model, whose every step was chosen on them.
-    let blend =
-        blend.filter(|blend| folds.len() > 1 || SIMPLICITY * score(&blend.estimates) < score(&single));
+    let structure = if settled { Structure::Settled } else { Structure::of(&searches[0], &folds) };
+    // A doubt goes to the model that suits the structure. Small folds flatter the single model, whose every step
+    // was chosen on them.
+    let blend = Blend::choose(&folds, &fits, structure, summary, context)?.filter(|blend| match structure {
+        Structure::LowRank => beats(&blend.estimates, &single),
+        _ => folds.len() > 1 || !beats(&single, &blend.estimates),
+    });
     let (kind, best) =
         blend.as_ref().map_or((Kind::Cp, single), |blend| (blend.kind(), blend.estimates.clone()));
     // The model to refit is a typical one among the folds'.

@@ -4,10 +4,11 @@ use rayon::prelude::*;
 
 use crate::als::Fit;
 use crate::cp::dot;
-use crate::draws::{Draws, Estimate, values};
+use crate::draws::{Draws, Estimate, mix, values};
 use crate::field::{Field, lead_mode};
 use crate::kriging::Kriging;
 use crate::posterior::Posterior;
+use crate::structure::Structure;
 use crate::training::Training;
 use crate::validation::{Fold, rmse, truths};
 use crate::{Context, Error, Kind, Stage, Summary, Trial};
@@ -17,6 +18,12 @@ const SHARE_DEVIATION: f64 = 0.2;
 
 /// A field with a smaller share than this is not worth its place in the model.
 const LEAST_SHARE: f64 = 0.05;
+
+/// A field is a CP model of unlimited rank. Where errors are independent, it helps only if a rank this high did.
+const HIGH_RANK: usize = 31;
+
+/// A field may raise the held-out error by this factor, which is more often chance than its fault.
+const HARMLESS: f64 = 1.03;
 
 /// Steps of learning covariances on a fold, and then on all entries. Stopping here also regularises.
 const STEPS: usize = 28;
@@ -32,35 +39,38 @@ pub(crate) struct Blend {
 }
 
 impl Blend {
-    /// Records its trials in the summary. `None` if the time ran out before the first draws.
+    /// Records its trials in the summary. `None` if the structure is settled, or the time ran out first.
     pub fn choose(
         folds: &[Fold],
         fits: &[&Fit],
+        structure: Structure,
         summary: &mut Summary,
         context: &Context,
     ) -> Result<Option<Self>, Error> {
+        if structure == Structure::Settled {
+            return Ok(None);
+        }
         let training = &folds[0].training;
         // A field predicts from the entries themselves, so they must all be here.
-        let lead =
-            lead_mode(training.shape(), training.total).filter(|_| training.total == training.entries.len());
+        let lead = lead_mode(training.shape(), training.total)
+            .filter(|_| structure != Structure::LowRank && training.total == training.entries.len());
         let tried = |rank, rmse| summary.record(Trial { model: Kind::BayesianCp, rank, rmse });
         let sampling = context.with_share(if lead.is_some() { 0.5 } else { 1.0 });
-        let Some(posterior) = Posterior::choose(folds, fits, tried, &sampling)? else { return Ok(None) };
+        let Some(posterior) = Posterior::choose(folds, fits, structure, tried, &sampling)? else {
+            return Ok(None);
+        };
+        let lead = lead.filter(|_| structure == Structure::Rough || posterior.rank >= HIGH_RANK);
         let mut blend = Self { estimates: posterior.estimates.clone(), posterior, field: None };
         if let Some((kriging, field, predictions)) =
             lead.and_then(|lead| blend.learn_fields(folds, lead, context))
         {
-            let truths = truths(folds);
-            let share = best_share(&values(&blend.estimates), &predictions, &truths);
-            if share >= LEAST_SHARE {
-                let pairs = blend.estimates.iter_mut().zip(predictions);
-                pairs.for_each(|(estimate, other)| estimate.value += share * (other - estimate.value));
-                summary.record(Trial {
-                    model: Kind::Blend,
-                    rank: blend.rank(),
-                    rmse: rmse(&values(&blend.estimates), &truths),
-                });
-                blend.field = Some((share, kriging, field));
+            let (truths, mut estimates) = (truths(folds), blend.estimates.clone());
+            let share = best_share(&values(&estimates), &predictions, &truths);
+            mix(&mut estimates, share, predictions);
+            let rmse = rmse(&values(&estimates), &truths);
+            if share >= LEAST_SHARE && rmse < HARMLESS * blend.posterior.rmse {
+                summary.record(Trial { model: Kind::Blend, rank: blend.rank(), rmse });
+                (blend.estimates, blend.field) = (estimates, Some((share, kriging, field)));
             }
         }
         Ok(Some(blend))
@@ -84,7 +94,7 @@ impl Blend {
         let predictions: Vec<f64> =
             learned.iter().zip(folds).flat_map(|((_, field), fold)| field.predict(&fold.held_out)).collect();
         let (kriging, field) = learned.swap_remove(0);
-        predictions.iter().all(|prediction| prediction.is_finite()).then_some((kriging, field, predictions))
+        Some((kriging, field, predictions))
     }
 
     pub fn kind(&self) -> Kind {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use squarecert_linalg::{Dense, Mat, MatRef};
 
 use crate::Entries;
+use crate::quadratic::LINE;
 
 /// Entries per parallel job when a model is evaluated on a list: enough to pay for waking a thread.
 pub(crate) const EVALUATION_BATCH: usize = 4096;
@@ -51,6 +52,11 @@ impl Cp {
     pub fn is_consistent(&self) -> bool {
         let sizes = self.shape.iter().map(|rows| rows.checked_mul(self.rank));
         sizes.eq(self.factors.iter().map(|factor| Some(factor.len())))
+    }
+
+    /// The free parameters of one component.
+    pub(crate) fn component_unknowns(&self) -> usize {
+        self.shape.iter().sum::<usize>() + 1 - self.shape.len()
     }
 
     /// Whether every element is a number small enough that sums of squares of them are finite.
@@ -154,7 +160,18 @@ impl Cp {
 /// The inner product of two vectors, over the length of the shorter.
 #[inline(always)]
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
+    // Separate sums let a long product use SIMD, which the order of one sum forbids.
+    let length = left.len().min(right.len());
+    let ((left, left_rest), (right, right_rest)) = (left[..length].as_chunks(), right[..length].as_chunks());
+    let rest: f64 = left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum();
+    let add = |sums: [f64; LINE], (left, right): (&[f64; LINE], &[f64; LINE])| {
+        std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane])
+    };
+    if left.is_empty() {
+        rest
+    } else {
+        rest + left.iter().zip(right).fold([0.0; LINE], add).iter().sum::<f64>()
+    }
 }
 
 /// The mean of the squares, or zero for no numbers.

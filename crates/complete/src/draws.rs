@@ -132,6 +132,12 @@ impl Draws {
     }
 }
 
+/// Moves each estimate by `share` of the way to another predictor's.
+pub(crate) fn mix(estimates: &mut [Estimate], share: f64, others: Vec<f64>) {
+    let pairs = estimates.iter_mut().zip(others);
+    pairs.for_each(|(estimate, other)| estimate.value += share * (other - estimate.value));
+}
+
 /// The predictions alone.
 pub(crate) fn values(estimates: &[Estimate]) -> Vec<f64> {
     estimates.iter().map(|estimate| estimate.value).collect()

@@ -120,7 +120,7 @@ impl Entries {
     }
 
     /// The positions of the entries, sorted by their indices in `modes`, the first mode varying slowest.
-    pub(crate) fn sorted_by(&self, modes: impl DoubleEndedIterator<Item = usize>) -> Vec<u32> {
+    fn sorted_by(&self, modes: impl DoubleEndedIterator<Item = usize>) -> Vec<u32> {
         let mut positions: Vec<u32> = (0..self.len() as u32).collect();
         let mut sorted = vec![0; self.len()];
         for mode in modes.rev() {
@@ -135,6 +135,14 @@ impl Entries {
             std::mem::swap(&mut positions, &mut sorted);
         }
         positions
+    }
+
+    /// Visits each set of entries that differ only in `mode`, as their positions in increasing order.
+    pub(crate) fn for_each_fibre(&self, mode: usize, visit: impl FnMut(&[u32])) {
+        let others = || (0..self.order()).filter(|&other| other != mode);
+        let index = |position: u32, other: usize| self.tuple(position as usize)[other];
+        let sorted = self.sorted_by(others());
+        sorted.chunk_by(|&a, &b| others().all(|other| index(a, other) == index(b, other))).for_each(visit);
     }
 
     /// The entries in sorted order, so that results do not depend on the input's, with repeats averaged.

@@ -50,6 +50,8 @@ pub(crate) struct Design<'a> {
     slices: &'a Slices,
     rank: usize,
     warp: Warp,
+    /// The tolerance of outliers, and the mode's own factor, against which they show.
+    robust: Option<(f64, Vec<Line>)>,
     /// For each other mode, the rows `√weight · (factor row, 1)`, padded to whole lines.
     others: Vec<Vec<Line>>,
 }
@@ -86,7 +88,8 @@ impl<'a> Design<'a> {
             lines
         };
         let others = (0..cp.shape.len()).filter(|&mode| mode != request.mode).map(pack).collect();
-        Self { slices, rank, warp: request.warp, others }
+        let robust = request.tolerance.map(|tolerance| (tolerance, pack(request.mode)));
+        Self { slices, rank, warp: request.warp, robust, others }
     }
 
     /// Leaves the equations of `row` in the workspace.
@@ -118,7 +121,7 @@ impl WithSimd for RowKernel<'_> {
 impl RowKernel<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S, lines: usize) {
-        let Design { slices, rank, warp, others } = self.design;
+        let Design { slices, rank, warp, robust, others } = self.design;
         let Workspace { equations, block } = self.workspace;
         let (width, vectors) = (lines * LINE, lines * LINE / S::F64_LANES);
         equations.lines.fill(Line::default());
@@ -141,8 +144,27 @@ impl RowKernel<'_> {
             products
                 .zip(&slices.values[span])
                 .for_each(|(product, &value)| product[*rank] *= warp.apply(value));
+            if let Some((tolerance, factor)) = robust {
+                discount_outliers(simd, block, &factor[self.row * lines..][..lines], *rank, *tolerance);
+            }
             add_outer_products(simd, block, lines, cast_slice_mut(&mut equations.lines));
         }
+    }
+}
+
+/// Scales each `(z, y)` of a block by the root of its weight. `row` is `(u, 1)`.
+#[inline(always)]
+fn discount_outliers<S: Simd>(simd: S, block: &mut [Line], row: &[Line], rank: usize, tolerance: f64) {
+    for entry in block.chunks_exact_mut(row.len()) {
+        let value = cast_slice::<_, f64>(entry)[rank];
+        let entry: &mut [S::f64s] = cast_slice_mut(entry);
+        let mut sum = simd.splat_f64s(0.0);
+        for (&z, &u) in entry.iter().zip(cast_slice(row)) {
+            sum = simd.mul_add_e_f64s(z, u, sum);
+        }
+        let miss = simd.reduce_sum_f64s(sum) - 2.0 * value;
+        let root = simd.splat_f64s((tolerance / (tolerance + miss * miss)).sqrt());
+        entry.iter_mut().for_each(|z| *z = simd.mul_f64s(*z, root));
     }
 }
 

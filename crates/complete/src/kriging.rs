@@ -7,13 +7,14 @@
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
-use squarecert_linalg::{Deadline, Mat};
+use squarecert_linalg::Mat;
 
 use crate::covariance::{Covariance, STEP};
-use crate::cp::dot;
+
 use crate::field::Field;
-use crate::kronecker::{Kronecker, Pattern, product_work};
+use crate::kronecker::{Kronecker, Pattern, product_work, singles};
 use crate::prior::normals;
+use crate::system::System;
 use crate::warp::Warp;
 use crate::{Context, Entries, Stage};
 
@@ -41,6 +42,10 @@ const ITERATIONS: (usize, usize) = (40, 200);
 const ROUGH: f64 = 0.02;
 const FINE: f64 = 0.003;
 
+/// The share of the data's variance past which a solve that was cut short is not used: in learning, and in the end.
+const USELESS: f64 = 1.0;
+const UNSOLVED: f64 = 0.05;
+
 /// The covariances and the noise, which carry over from a fold to all entries.
 #[derive(Clone, Debug)]
 pub(crate) struct Kriging {
@@ -51,10 +56,6 @@ pub(crate) struct Kriging {
     noise: f64,
     slice_noise: Vec<Vec<f64>>,
     steps_done: usize,
-}
-
-fn singles(numbers: &[f64]) -> Vec<f32> {
-    numbers.iter().map(|&number| number as f32).collect()
 }
 
 impl Kriging {
@@ -97,27 +98,23 @@ impl Kriging {
             let mut targets = self.draw(&system, &seeds)?;
             targets.insert(0, data.clone());
             let pairs = solutions.par_iter_mut().zip(&targets);
-            pairs.for_each(|(solution, target)| {
+            let solve = |(solution, target): (&mut Vec<f64>, &Vec<f64>)| {
                 system.solve(target, solution, ROUGH, iterations, &early.deadline)
-            });
-            if early.deadline.expired() {
-                break;
+            };
+            // Covariances that are learned from a useless solution grow without end, so the next step solves on.
+            if pairs.map(solve).reduce(|| 0.0, f64::max) > USELESS || early.deadline.expired() {
+                continue;
             }
             self.update_covariances(&patterns, &solutions)?;
             self.update_noise(entries, &system.noise, &solutions);
             self.steps_done += 1;
         }
-        self.system(entries, pattern).solve(
-            &data,
-            &mut solutions[0],
-            FINE,
-            10 * iterations,
-            &context.deadline,
-        );
+        let system = self.system(entries, pattern);
+        let left = system.solve(&data, &mut solutions[0], FINE, 10 * iterations, &context.deadline);
         let elements =
             |matrix: &Mat<f64>| matrix.col_iter().flat_map(|column| column.iter().copied()).collect();
         let (covariances, weights) = (self.matrices().iter().map(elements).collect(), singles(&solutions[0]));
-        let finished = !context.deadline.expired() && weights.iter().all(|weight| weight.is_finite());
+        let finished = !context.deadline.expired() && left < UNSOLVED;
         finished.then(|| Field { warp: self.warp, covariances, sources: entries.indices.clone(), weights })
     }
 
@@ -187,56 +184,6 @@ impl Kriging {
                 .iter_mut()
                 .zip(sums)
                 .for_each(|(noise, (seen, expected))| *noise *= (seen / expected).sqrt());
-        }
-    }
-}
-
-/// The covariance matrix of the observed values.
-struct System<'a> {
-    signal: Kronecker,
-    pattern: &'a Pattern,
-    noise: Vec<f64>,
-}
-
-impl System<'_> {
-    fn times(&self, vector: &[f64]) -> Vec<f64> {
-        let mut product: Vec<f64> =
-            vector.iter().zip(&self.noise).map(|(element, noise)| element * noise).collect();
-        self.signal.add_product(self.pattern, &singles(vector), self.pattern, &mut product);
-        product
-    }
-
-    /// Improves `solution` by conjugate gradients, until the residual's variance is `tolerance` times the noise's.
-    fn solve(
-        &self,
-        target: &[f64],
-        solution: &mut [f64],
-        tolerance: f64,
-        iterations: usize,
-        deadline: &Deadline,
-    ) {
-        let whiten = |residual: &[f64]| {
-            residual.iter().zip(&self.noise).map(|(residual, noise)| residual / noise).collect::<Vec<f64>>()
-        };
-        let mut residual: Vec<f64> =
-            target.iter().zip(self.times(solution)).map(|(target, product)| target - product).collect();
-        let mut direction = whiten(&residual);
-        let mut size = dot(&residual, &direction);
-        for _ in 0..iterations {
-            if size <= tolerance * target.len() as f64 || deadline.expired() {
-                return;
-            }
-            let product = self.times(&direction);
-            let step = size / dot(&direction, &product);
-            solution.iter_mut().zip(&direction).for_each(|(element, direction)| *element += step * direction);
-            residual.iter_mut().zip(&product).for_each(|(element, product)| *element -= step * product);
-            let whitened = whiten(&residual);
-            let growth = dot(&residual, &whitened) / size;
-            direction
-                .iter_mut()
-                .zip(whitened)
-                .for_each(|(direction, whitened)| *direction = whitened + growth * *direction);
-            size *= growth;
         }
     }
 }

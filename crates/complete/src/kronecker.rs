@@ -48,6 +48,11 @@ pub(crate) struct Kronecker {
     cells: usize,
 }
 
+/// The numbers in single precision.
+pub(crate) fn singles(numbers: &[f64]) -> Vec<f32> {
+    numbers.iter().map(|&number| number as f32).collect()
+}
+
 /// The multiply-adds of one product, or `None` if they overflow.
 pub(crate) fn product_work(shape: &[usize], entries: usize, lead: usize) -> Option<usize> {
     let others = || (0..shape.len()).filter(|&mode| mode != lead).map(|mode| shape[mode]);

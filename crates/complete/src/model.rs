@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::draws::{Draws, Estimate};
+use crate::draws::{Draws, Estimate, mix};
 use crate::field::Field;
 use crate::intervals::Calibration;
 use crate::layout::Layout;
@@ -60,8 +60,7 @@ impl Model {
         let queries = self.layout.unfolded(self.layout.placed(queries));
         let mut estimates = self.draws.estimates(&queries);
         if let Some((share, field)) = &self.field {
-            let pairs = estimates.iter_mut().zip(field.predict(&queries));
-            pairs.for_each(|(estimate, other)| estimate.value += share * (other - estimate.value));
+            mix(&mut estimates, *share, field.predict(&queries));
         }
         let floor = if self.draws.warp.root { 0.0 } else { f64::NEG_INFINITY };
         let interval = |estimate: &Estimate| {

@@ -2,8 +2,9 @@
 
 use rand_chacha::ChaCha8Rng;
 
-use crate::als::{Fit, Patience, settle};
+use crate::als::{FEW_HELD_OUT, Fit, Noise, Patience, settle};
 use crate::cp::mean_square;
+use crate::leftovers::Leftovers;
 use crate::proposal::{Effort, propose};
 use crate::pruning::{reductions, without_faint};
 use crate::validation::Fold;
@@ -31,10 +32,19 @@ const ATTEMPT_ENTRIES: usize = 12_000_000;
 /// Multiples of the usual ridge that are tried on the final model.
 const RIDGES: [f64; 2] = [0.3, 3.0];
 
+/// Outliers are discounted if that leaves at most this share of the median squared error.
+const ROBUST_GAIN: f64 = 0.9;
+
+/// The rank is sharp if losing a component raises the error by this share, plus so many times the share of the
+/// entries that its unknowns use up. A component that is barely detectable raises it by about that share.
+const SHARP: (f64, f64) = (0.1, 8.0);
+
 /// The outcome on one fold.
 pub(crate) struct RankSearch {
     pub fit: Fit,
     pub exact: bool,
+    /// Even the weakest component is far above the noise, so that no tail of weaker ones is to be expected.
+    pub sharp: bool,
     /// Each rank that was tried, with its mean squared error.
     pub errors: Vec<(usize, f64)>,
 }
@@ -57,22 +67,43 @@ pub(crate) fn search(fold: &Fold, number: usize, context: &Context) -> Result<Ra
     let rng = context.rng(Stage::RankSearch, number);
     let mut searcher = Searcher { fold, context, rng, variance, exact_error, errors: vec![] };
     let grown = searcher.grow()?;
-    let mut fit = searcher.polish(grown)?;
+    let polished = searcher.polish(grown)?;
+    let mut fit = searcher.resist_outliers(polished)?;
     if context.options.rank.is_none() || searcher.is_exact(&fit) {
         fit = searcher.shrink(fit)?;
     }
-    Ok(RankSearch { exact: searcher.is_exact(&fit), fit, errors: searcher.errors })
+    Ok(RankSearch {
+        exact: searcher.is_exact(&fit),
+        sharp: searcher.is_sharp(&fit),
+        fit,
+        errors: searcher.errors,
+    })
 }
 
 impl Searcher<'_> {
+    /// A few held-out values can all be zero by chance, so the others must fit too, unless they hold outliers.
     fn is_exact(&self, fit: &Fit) -> bool {
-        fit.error <= self.exact_error
+        let fits_training =
+            || mean_square(&fit.cp.residuals(&self.fold.training.entries)) <= self.exact_error;
+        let is_vouched = self.fold.held_out.len() >= FEW_HELD_OUT || fit.noise.tolerance.is_some();
+        fit.error <= self.exact_error && (is_vouched && fit.cp.rank > 0 || fits_training())
     }
 
-    fn settle(&mut self, cp: Cp, noise: f64, ridge: f64, patience: Patience) -> Result<Fit, Error> {
+    fn is_sharp(&self, fit: &Fit) -> bool {
+        let smaller = self.errors.iter().filter(|(rank, _)| *rank < fit.cp.rank);
+        let error = smaller.map(|(_, error)| *error).fold(self.variance, f64::min);
+        let used = fit.cp.component_unknowns() as f64 / self.fold.training.total as f64;
+        error > (1.0 + SHARP.0 + SHARP.1 * used) * fit.error
+    }
+
+    fn settle(&mut self, cp: Cp, noise: Noise, ridge: f64, patience: Patience) -> Result<Fit, Error> {
         let fit = settle(self.fold, cp, noise, ridge, patience, self.context)?;
         let alive = without_faint(&fit.cp, FAINT * fit.error.min(self.variance));
-        let fit = if alive.rank < fit.cp.rank { Fit::new(alive, self.fold) } else { fit };
+        let fit = if alive.rank < fit.cp.rank {
+            Fit { noise: fit.noise, ..Fit::new(alive, self.fold) }
+        } else {
+            fit
+        };
         self.errors.push((fit.cp.rank, fit.error));
         Ok(fit)
     }
@@ -119,17 +150,28 @@ impl Searcher<'_> {
         for ridge in RIDGES {
             let trial = self.settle(start.cp.clone(), start.noise, ridge, Patience::TRIAL)?;
             if HARMLESS * trial.error < best.error {
-                best = Fit { noise: ridge * trial.noise, ..trial };
+                best = Fit { noise: trial.noise.times(ridge), ..trial };
             }
         }
         Ok(best)
+    }
+
+    /// Refits with outliers discounted, if there are any and held-out entries agree.
+    fn resist_outliers(&mut self, fit: Fit) -> Result<Fit, Error> {
+        if self.is_exact(&fit) || !Leftovers::new(&fit.cp, &self.fold.training.entries).are_heavy_tailed() {
+            return Ok(fit);
+        }
+        let Fit { cp, noise, .. } = fit.clone().robust();
+        let trial = self.settle(cp, noise, 1.0, Patience::TRIAL)?;
+        Ok(if trial.error < fit.error && trial.median < ROBUST_GAIN * fit.median { trial } else { fit })
     }
 
     fn shrink(&mut self, mut fit: Fit) -> Result<Fit, Error> {
         let mut least = fit.error;
         'smaller: while fit.cp.rank > 1 && !self.context.deadline.expired() {
             for reduced in reductions(&fit.cp) {
-                let noise = fit.noise.max(Fit::new(reduced.clone(), self.fold).noise / 10.0);
+                let raised = Fit::new(reduced.clone(), self.fold).noise.variance / 10.0;
+                let noise = Noise { variance: fit.noise.variance.max(raised), ..fit.noise };
                 let trial = self.settle(reduced, noise, 1.0, Patience::TRIAL)?;
                 if trial.error <= HARMLESS * least || self.is_exact(&trial) {
                     (least, fit) = (least.min(trial.error), trial);

@@ -23,12 +23,14 @@ pub struct Request<'a> {
     #[serde(with = "crate::model_file::arrays")]
     pub(crate) weights: Cow<'a, [Vec<f64>]>,
     pub(crate) warp: Warp,
+    /// If set, an entry that `cp` misses by `r` has the weight `1 / (1 + r² / tolerance)`, as under Student's noise.
+    pub(crate) tolerance: Option<f64>,
 }
 
 impl<'a> Request<'a> {
     /// Asks for the plain least-squares equations of one factor of `cp`, the others being fixed.
     pub fn new(mode: usize, cp: &'a Cp) -> Self {
-        Self { mode, cp: Cow::Borrowed(cp), weights: Cow::Borrowed(&[]), warp: Warp::NONE }
+        Self { mode, cp: Cow::Borrowed(cp), weights: Cow::Borrowed(&[]), warp: Warp::NONE, tolerance: None }
     }
 
     /// The request in a form that can be sent to another machine.

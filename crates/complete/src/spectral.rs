@@ -27,11 +27,9 @@ struct Fibres {
 
 impl Fibres {
     fn new(entries: &Entries, values: &[f32], mode: usize) -> Self {
-        let others = || (0..entries.order()).filter(|&other| other != mode);
         let tuple = |position: u32| entries.tuple(position as usize);
         let (mut members, mut ends) = (vec![], vec![]);
-        let sorted = entries.sorted_by(others());
-        for fibre in sorted.chunk_by(|&a, &b| others().all(|other| tuple(a)[other] == tuple(b)[other])) {
+        entries.for_each_fibre(mode, |fibre| {
             if fibre.len() > 1 {
                 // A fibre of large values says no more about directions than a typical one does.
                 let energy = fibre.iter().map(|&position| values[position as usize].powi(2)).sum::<f32>();
@@ -41,7 +39,7 @@ impl Fibres {
                 );
                 ends.push(members.len() as u32);
             }
-        }
+        });
         Self { members, ends }
     }
 

@@ -22,6 +22,9 @@ const MOST: usize = 50_000;
 /// Folds are added until they hold this many entries, which measures a 90% coverage to about 1.3%.
 const WANTED: usize = 500;
 
+/// The standard errors past which a difference is not put down to chance.
+pub(crate) const SIGNIFICANT: f64 = 2.0;
+
 /// A split of the entries.
 pub(crate) struct Fold<'a> {
     pub training: Training<'a>,
@@ -66,6 +69,15 @@ pub(crate) fn rmse(predictions: &[f64], truths: &[f64]) -> f64 {
         &predictions.iter().zip(truths).map(|(prediction, truth)| prediction - truth).collect::<Vec<_>>(),
     )
     .sqrt()
+}
+
+/// Whether `first` has the smaller squared error by more than chance explains. One wild entry is never enough.
+pub(crate) fn clearly_beats(first: &[f64], second: &[f64], truths: &[f64]) -> bool {
+    let gain =
+        |entry: usize| (second[entry] - truths[entry]).powi(2) - (first[entry] - truths[entry]).powi(2);
+    let gains: Vec<f64> = (0..truths.len()).map(gain).collect();
+    let deviation = gains.iter().fold(0.0, |norm: f64, gain| norm.hypot(*gain));
+    gains.iter().sum::<f64>() > SIGNIFICANT * deviation
 }
 
 /// The smallest of the numbers that at least `share` of them do not exceed. There must be one.

@@ -1,11 +1,13 @@
 //! Data that no low rank fits exactly: the choice of model, the error estimate and the intervals.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Poisson;
-use squarecert_complete::{Completion, Entries, Kind, Model, Options, RandomTensor, UNSEEN};
+use squarecert_complete::{
+    Completion, Deadline, Entries, Kind, Model, Options, Progress, RandomTensor, Stage, UNSEEN, complete,
+};
 
 use crate::{auto, fit, mapped, recipe, rmse, sample};
 
@@ -97,4 +99,56 @@ fn pure_noise_is_said_to_be_no_better_than_the_mean() {
     let Completion { model, summary, .. } = auto(&sample.observed);
     assert!(!summary.beats_mean && summary.warnings()[0].contains("no better than predicting the mean"));
     assert!(rmse(&model, &sample.unseen) < 150.0);
+}
+
+/// The stages that a fit goes through.
+fn stages(entries: &Entries) -> Vec<Stage> {
+    let stages = Mutex::new(vec![]);
+    let record = |progress: Progress| stages.lock().unwrap().push(progress.stage);
+    complete(entries.clone(), &Options::default(), &Deadline::never(), &record).unwrap();
+    let mut stages = stages.into_inner().unwrap();
+    stages.dedup();
+    stages
+}
+
+#[test]
+fn plain_noise_ends_the_search_but_a_drift_does_not() {
+    let sample = sample(&RandomTensor { noise: 0.1, ..recipe(&[12, 14, 60], 2) }, 6000);
+    assert_eq!(stages(&sample.observed), [Stage::RankSearch, Stage::Refit]);
+
+    // Each fibre has a wave of its own, which no low rank holds.
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let waves: Vec<(f64, f64)> =
+        (0..12 * 14).map(|_| (rng.random_range(0.1..0.6), rng.random_range(0.0..6.3))).collect();
+    let drift = |(tuple, value): (&[u32], f64)| {
+        let (rate, phase) = waves[(14 * tuple[0] + tuple[1]) as usize];
+        value + 0.3 * (rate * f64::from(tuple[2]) + phase).sin()
+    };
+    // The waves alone would leave 0.21.
+    assert!(rmse(&auto(&mapped(&sample.observed, drift)).model, &mapped(&sample.unseen, drift)) < 0.1);
+}
+
+#[test]
+fn a_few_wild_entries_do_not_blur_the_rest() {
+    let sample = sample(&RandomTensor { noise: 0.1, ..recipe(&[40; 3], 3) }, 8000);
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let spoiled =
+        mapped(&sample.observed, |(_, value)| if rng.random_bool(0.02) { value + 8.0 } else { value });
+    // Least squares on 354 unknowns leaves 0.021 of the noise, and 0.24 of the wild entries.
+    assert!(rmse(&auto(&spoiled).model, &sample.unseen) < 0.035);
+}
+
+#[test]
+fn a_field_stays_tame_on_a_table_that_makes_its_solves_hard() {
+    // Little noise, and slices of very different sizes.
+    let (cells, mut rng) = (sample(&recipe(&[20, 40, 18], 1), 5200), ChaCha8Rng::seed_from_u64(0));
+    let level = |(tuple, _): (&[u32], f64)| {
+        let [site, day, hour] = [0, 1, 2].map(|mode| f64::from(tuple[mode]));
+        (0.25 * site).exp() * (0.8 + (hour / 5.0 + (day * site).sin()).sin())
+    };
+    let observed = mapped(&cells.observed, |entry| level(entry) + rng.random_range(-0.01..0.01));
+    let Completion { model, summary, .. } = auto(&observed);
+    let baseline = summary.baseline_rmse.unwrap();
+    assert!(summary.trials.iter().all(|trial| trial.rmse < 2.0 * baseline), "{summary:?}");
+    assert!(rmse(&model, &mapped(&cells.unseen, level)) < 0.1 * baseline);
 }

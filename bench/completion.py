@@ -2,10 +2,9 @@
 
 import csv
 import math
-import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from harness import Argument, Options, Run, Table, ratio, seconds
 Array = NDArray[Any]
 
 RECOVERED = 1e-3
+PEERS = ["SPLATT ALS", "SPLATT CCD++", "SMURFF", "pyttb", "TensorLy"]
 # The best of SPLATT and SMURFF at 2%, 10% and 30% observed, each tuned on the test entries of one mask.
 TUNED_PEERS = {
     "hangzhou_metro.mat": (0.325, 0.196, 0.147),
@@ -58,6 +58,22 @@ def error(files: tuple[Path, Path], options: Options, *flags: Argument) -> float
     return relative(*complete(files, options, *flags)[1:])
 
 
+def peer(
+    name: str, files: tuple[Path, Path], rank: int, goal: float, budget: float, growth: float
+) -> Run | None:
+    """A peer's best run, as `peers/tensors.py` reports it. None if it is not installed, or fails."""
+    if name.startswith("SPLATT") and not harness.installed("splatt"):
+        print(f"skipped {name}: build SPLATT's branch sc16", file=sys.stderr)
+        return None
+    script = harness.BENCH / "peers/tensors.py"
+    run = harness.measure(
+        [sys.executable, script, name, *files, rank, goal, budget, growth], 30 + 10 * budget
+    )
+    if not run.json():
+        print(f"{name} gave no answer: {run.stderr[-200:]}", file=sys.stderr)
+    return run if run.json() else None
+
+
 def recovery(options: Options) -> None:
     table = Table("Recovery at rank 5, rank not given", "shape", "entries", "recovered of 10", "median time")
     cases = [([n] * 3, round(c * n**1.5), f"{c}·n^1.5") for c in (8, 6, 5, 4) for n in (100, 300, 1000)]
@@ -77,52 +93,17 @@ def race(options: Options) -> None:
     files = generate([100] * 3, 5, 40_000, 1)
     own, truth, predicted = complete(files, options, "--rank", 5, repeats=3 * options.repeats)
     assert relative(truth, predicted) < RECOVERED
-    table.row("squarecert, whole process", seconds(own.seconds), None)
+    table.row("squarecert", seconds(own.seconds), None)
 
-    def python_peer(peer: str, iterations: int) -> tuple[float, float]:
-        run = harness.measure(
-            [sys.executable, harness.BENCH / "peers/tensors.py", peer, *files, 5, iterations], options.cap
-        )
-        return run.json().get("error", math.nan), run.json().get("seconds", math.inf)
-
-    def splatt(algorithm: str, iterations: int) -> tuple[float, float]:
-        flags: list[Argument] = [
-            "-a",
-            algorithm,
-            "-r",
-            5,
-            "-i",
-            iterations,
-            "--reg",
-            1e-3,
-            "--seed",
-            1,
-            "--nowrite",
-        ]
-        command: list[Argument] = ["splatt", "complete", *files, *flags]
-        run = harness.measure(command, options.cap, 3 * options.repeats, {"OPENBLAS_NUM_THREADS": "1"})
-        found = re.search(r"BEST VALIDATION RMSE: (\S+)", run.stdout)
-        return (float(found[1]) / math.sqrt(np.mean(truth**2)) if found else math.nan), run.seconds
-
-    peers: list[tuple[str, str, Callable[[str, int], tuple[float, float]], int]] = [
-        ("SPLATT ALS, whole process", "als", splatt, 4),
-        ("SPLATT CCD++, whole process", "ccd", splatt, 4),
-        ("SMURFF, fit only", "smurff", python_peer, 10),
-        ("pyttb, fit only", "pyttb", python_peer, 40),
-        ("TensorLy, fit only", "tensorly", python_peer, 200),
-    ]
-    for name, variant, attempt, fewest in peers:
-        if not options.selects(f"race {name}"):
-            continue
-        if attempt is splatt and not harness.installed("splatt"):
-            table.row(name, "not installed: build the branch sc16", None)
-            continue
-        for step in range(12):
-            reached, elapsed = attempt(variant, round(fewest * 2 ** (step / 2)))
-            if not reached >= RECOVERED or elapsed > options.cap / 8:
-                break
-        outcome = seconds(elapsed) if reached < RECOVERED else f"error {reached:.2g} after {seconds(elapsed)}"
-        table.row(name, outcome, ratio(elapsed, own.seconds, not reached < RECOVERED))
+    for name in PEERS:
+        if options.selects(f"race {name}") and (
+            run := peer(name, files, 5, RECOVERED, options.cap / 8, 2**0.5)
+        ):
+            reached, elapsed = run.json()["error"], run.json()["seconds"]
+            outcome = (
+                seconds(elapsed) if reached < RECOVERED else f"error {reached:.2g} after {seconds(elapsed)}"
+            )
+            table.row(name, outcome, ratio(elapsed, own.seconds, reached >= RECOVERED))
 
 
 def load(path: Path) -> Array:
@@ -148,8 +129,8 @@ def split(tensor: Array, keep: Array) -> tuple[Path, Path]:
 def real(options: Options) -> None:
     columns = ("data", "observed", "error", "tuned peer", "ratio", "worst ratio", "coverage", "time")
     table, ratios = Table(f"Real data, over {options.repeats} masks", *columns), []
-    for name, peers in TUNED_PEERS.items():
-        for share, peer in zip((0.02, 0.1, 0.3), peers, strict=True):
+    for name, tuned in TUNED_PEERS.items():
+        for share, rival in zip((0.02, 0.1, 0.3), tuned, strict=True):
             if not options.selects(f"real {name} at {share:.0%}") or not (
                 path := harness.data(f"tensor/{name}")
             ):
@@ -161,8 +142,8 @@ def real(options: Options) -> None:
             runs = [complete(split(tensor, mask), options) for mask in masks]
             errors = np.array([relative(truth, predicted) for _, truth, predicted in runs])
             covered = [np.mean((ends[:, 1] <= truth) & (truth <= ends[:, 2])) for _, truth, ends in runs]
-            ratios.append(errors.mean() / peer)
-            figures = f"{errors.mean():.3f}", peer, f"{ratios[-1]:.2f}", f"{errors.max() / peer:.2f}"
+            ratios.append(errors.mean() / rival)
+            figures = f"{errors.mean():.3f}", rival, f"{ratios[-1]:.2f}", f"{errors.max() / rival:.2f}"
             coverage, time = (
                 f"{min(covered):.1%} to {max(covered):.1%}",
                 np.mean([run[0].seconds for run in runs]),

@@ -1,88 +1,160 @@
-"""Completes a tns file with a Python peer: tensors.py PEER SEEN UNSEEN RANK ITERATIONS.
+"""Completes a tns file with a peer: tensors.py PEER SEEN UNSEEN RANK GOAL SECONDS GROWTH.
 
-Prints the relative error on the unseen entries, and the seconds of the fit alone.
+The peer runs afresh with GROWTH times more iterations until its relative error on the unseen entries is below
+GOAL, or one run takes SECONDS. This prints the error and the time of the best run. A Python peer is timed
+without its imports and its input, and SPLATT as a whole process.
 """
 
 import json
+import math
+import os
+import re
+import subprocess
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Fit = Callable[[], Array]
+# From the iterations to the RMSE on the unseen entries.
+Fit = Callable[[int], float]
+
+FEWEST_ITERATIONS = 4
+# A goal this low means data without noise, on which a ridge or an average of draws only gets in the way.
+EXACT = 1e-3
 
 
-def load(path: str) -> tuple[Array, Array]:
-    table = np.loadtxt(path)
-    return table[:, :-1].astype(np.int32) - 1, table[:, -1]
+@dataclass(frozen=True)
+class Entries:
+    path: str
+    indices: Array
+    values: Array
+
+    @staticmethod
+    def load(path: str) -> "Entries":
+        table = np.loadtxt(path)
+        return Entries(path, table[:, :-1].astype(np.int32) - 1, table[:, -1])
 
 
-def dense(indices: Array, values: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
-    data, mask = np.zeros(shape, order="F"), np.zeros(shape, order="F")
-    data[tuple(indices.T)], mask[tuple(indices.T)] = values, 1
-    return data, mask
+@dataclass(frozen=True)
+class Task:
+    seen: Entries
+    unseen: Entries
+    rank: int
+    exact: bool
+
+    @property
+    def shape(self) -> list[int]:
+        return [int(size) + 1 for size in np.vstack([self.seen.indices, self.unseen.indices]).max(axis=0)]
+
+    def dense(self) -> tuple[Array, Array]:
+        data, mask = np.zeros(self.shape, order="F"), np.zeros(self.shape, order="F")
+        data[tuple(self.seen.indices.T)], mask[tuple(self.seen.indices.T)] = self.seen.values, 1
+        return data, mask
+
+    def rmse(self, weights: Array, factors: list[Array]) -> float:
+        rows = [factor[self.unseen.indices[:, mode]] for mode, factor in enumerate(factors)]
+        return math.sqrt(np.mean((np.prod(rows, axis=0) @ weights - self.unseen.values) ** 2))
 
 
-def prepare(peer: str, seen: tuple[Array, Array], wanted: Array, rank: int, iterations: int) -> Fit:
-    """Imports the peer and converts the data, neither of which is timed."""
-    shape = tuple(int(size) + 1 for size in np.vstack([seen[0], wanted]).max(axis=0))
+def tensorly(task: Task) -> Fit:
+    from tensorly.decomposition import parafac
 
-    def at_wanted(weights: Array, factors: list[Array]) -> Array:
-        rows = [factor[wanted[:, mode]] for mode, factor in enumerate(factors)]
-        return np.asarray(np.prod(rows, axis=0) @ weights)
-
-    if peer == "tensorly":
-        from tensorly.decomposition import parafac
-
-        data, mask = map(np.ascontiguousarray, dense(*seen, shape))
-        return lambda: at_wanted(
-            *parafac(data, rank, n_iter_max=iterations, mask=mask, tol=0, linesearch=False)
-        )
-    if peer == "pyttb":
-        from pyttb.gcp.handles import Objectives
-        from pyttb.gcp.optimizers import LBFGSB
-        from pyttb.gcp_opt import gcp_opt
-        from pyttb.tensor import tensor as as_tensor
-
-        tensor, weights = map(as_tensor, dense(*seen, shape))
-        np.random.seed(0)
-
-        def fit() -> Array:
-            optimiser = LBFGSB(maxiter=iterations)
-            model = gcp_opt(tensor, rank, Objectives.GAUSSIAN, optimiser, mask=weights, printitn=0)[0]
-            return at_wanted(model.weights, model.factor_matrices)
-
-        return fit
-    import smurff
-
-    def sparse(indices: Array, values: Array) -> Any:
-        return smurff.SparseTensor(
-            (values, [np.ascontiguousarray(column) for column in indices.T]), list(shape)
-        )
-
-    session = smurff.TrainSession(
-        ["normal"] * len(shape), rank, burnin=iterations, nsamples=2, seed=1, verbose=0
+    data, mask = map(np.ascontiguousarray, task.dense())
+    return lambda iterations: task.rmse(
+        *parafac(data, task.rank, n_iter_max=iterations, mask=mask, tol=0, linesearch=False, random_state=0)
     )
-    test = sparse(wanted, np.zeros(len(wanted)))
-    session.addTrainAndTest(sparse(*seen), test, smurff.AdaptiveNoise(1.0, 1e8))
-
-    def sample() -> Array:
-        found = {tuple(prediction.coords): prediction.pred_avg for prediction in session.run()}
-        return np.array([found[tuple(index)] for index in wanted])
-
-    return sample
 
 
-def main(peer: str, seen: str, unseen: str, rank: str, iterations: str) -> None:
-    wanted, truth = load(unseen)
-    fit = prepare(peer, load(seen), wanted, int(rank), int(iterations))
-    start = time.perf_counter()
-    error = np.linalg.norm(fit() - truth) / np.linalg.norm(truth)
-    print(json.dumps({"error": float(error), "seconds": time.perf_counter() - start}))
+def pyttb(task: Task) -> Fit:
+    from pyttb.gcp.handles import Objectives
+    from pyttb.gcp.optimizers import LBFGSB
+    from pyttb.gcp_opt import gcp_opt
+    from pyttb.tensor import tensor
+
+    data, mask = map(tensor, task.dense())
+
+    def fit(iterations: int) -> float:
+        np.random.seed(0)
+        optimiser = LBFGSB(maxiter=iterations)
+        model = gcp_opt(data, task.rank, Objectives.GAUSSIAN, optimiser, mask=mask, printitn=0)[0]
+        return task.rmse(model.weights, model.factor_matrices)
+
+    return fit
+
+
+def smurff(task: Task) -> Fit:
+    from smurff import AdaptiveNoise, SparseTensor, TrainSession
+
+    shape = task.shape
+    seen, unseen = (
+        SparseTensor((entries.values, [column.copy() for column in entries.indices.T]), shape)
+        for entries in (task.seen, task.unseen)
+    )
+
+    def fit(iterations: int) -> float:
+        draws = 2 if task.exact else iterations // 2
+        session = TrainSession(
+            ["normal"] * len(shape), task.rank, burnin=iterations - draws, nsamples=draws, seed=1, verbose=0
+        )
+        session.addTrainAndTest(seen, unseen, AdaptiveNoise(1.0, 1e8))
+        session.run()
+        return float(session.getRmseAvg())
+
+    return fit
+
+
+def splatt(task: Task, algorithm: str) -> Fit:
+    """It stops at the iteration that is best on the unseen entries, which a user could not do."""
+    command = ["splatt", "complete", task.seen.path, task.unseen.path, "--nowrite", "--seed=1"]
+    command += [f"--alg={algorithm}", f"--rank={task.rank}", *(["--reg=1e-3"] if task.exact else [])]
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+
+    def fit(iterations: int) -> float:
+        run = subprocess.run(
+            [*command, f"--iters={iterations}"], capture_output=True, text=True, env=env, check=False
+        )
+        found = re.search(r"BEST VALIDATION RMSE: (\S+)", run.stdout)
+        return float(found[1]) if found else math.nan
+
+    return fit
+
+
+PEERS: dict[str, Callable[[Task], Fit]] = {
+    "SPLATT ALS": lambda task: splatt(task, "als"),
+    "SPLATT CCD++": lambda task: splatt(task, "ccd"),
+    "SMURFF": smurff,
+    "pyttb": pyttb,
+    "TensorLy": tensorly,
+}
+
+
+def best_run(fit: Fit, size: float, goal: float, budget: float, growth: float) -> tuple[float, float]:
+    """The least relative error, and the seconds that it took."""
+    best, iterations, is_last = (math.inf, math.inf), FEWEST_ITERATIONS, False
+    # A peer that stops by itself never spends the budget.
+    while iterations < 10_000:
+        start = time.perf_counter()
+        error = fit(iterations) / size
+        elapsed = time.perf_counter() - start
+        best = (error, elapsed) if error < best[0] else best
+        if error < goal or elapsed > budget or is_last:
+            break
+        is_last = budget / elapsed < growth
+        iterations = math.ceil(iterations * min(growth, budget / elapsed))
+    return best
+
+
+def main(peer: str, seen: str, unseen: str, rank: str, *limits: str) -> None:
+    goal, budget, growth = map(float, limits)
+    task = Task(Entries.load(seen), Entries.load(unseen), int(rank), goal <= EXACT)
+    size = math.sqrt(np.mean(task.unseen.values**2))
+    error, seconds = best_run(PEERS[peer](task), size, goal, budget, growth)
+    print(json.dumps({"error": error, "seconds": seconds}))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,20 @@
+//! `time_completion FILE`: a completion through the library, timed from reading to the fitted model. The
+//! benchmarks compare it with the command and with Python.
+
+use std::error::Error;
+use std::time::Instant;
+
+use squarecert::Deadline;
+use squarecert::completion::{Entries, Options, complete};
+use squarecert::formats::Input;
+use squarecert::tables::{ReadOptions, Table};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let path = std::env::args_os().nth(1).ok_or("usage: time_completion FILE")?;
+    let start = Instant::now();
+    let table = Table::read(Input::open(path)?, &ReadOptions::default())?;
+    let entries = Entries::new(table.schema.shape(), table.indices, table.values)?;
+    let rmse = complete(entries, &Options::default(), &Deadline::never(), &|_| {})?.summary.validation_rmse;
+    println!("{}", serde_json::json!({ "validation_rmse": rmse, "seconds": start.elapsed().as_secs_f64() }));
+    Ok(())
+}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import json
-import math
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -25,7 +24,7 @@ BATCH = 1 << 18
 
 
 class CompletionWarning(UserWarning):
-    """A model is no better than the mean, or its fit was cut short."""
+    """A model is no better than the mean, its fit was cut short, or two labels look alike."""
 
 
 class Completer:
@@ -38,7 +37,7 @@ class Completer:
         degree: The degree of the pseudoexpectation. Implies `"sos"`.
         symmetric: The tensor is unchanged by permuting its indices.
         shape: The size of each mode, if the last positions may be unobserved.
-        time_limit: Seconds, after which the best model so far is used.
+        time_limit: Seconds, after which the best model so far is used. `None` for no limit.
         threads: By default, one per core.
         random_state: A seed, a NumPy generator, or `None` for a fresh seed.
         progress: Whether to show a status line. By default, on a terminal or in a notebook.
@@ -59,7 +58,7 @@ class Completer:
         degree: int | None = None,
         symmetric: bool = False,
         shape: Sequence[int] | None = None,
-        time_limit: float | None = None,
+        time_limit: float | None = 300,
         threads: int | None = None,
         random_state: Any = 0,
         progress: bool | None = None,
@@ -100,17 +99,19 @@ class Completer:
         method = "sos" if self.degree is not None and self.method == "auto" else self.method
         choices = (method, self.rank, self.degree, bool(self.symmetric), _seed(self.random_state))
         observed = (coding.shape, indices.tobytes(), values.tobytes())
-        time_limit = math.inf if self.time_limit is None else self.time_limit
+        time_limit = np.inf if self.time_limit is None else self.time_limit
         with status_line(self.progress) as show:
             self._model, summary, notes = _native.fit(
                 observed, choices, time_limit, self.threads, show, shards
             )
+        notes = [*coding.notes, *notes]
         self._coding, self.labels_, self.n_features_in_ = coding, coding.labels, len(coding.shape)
         self.summary_: dict[str, Any] = json.loads(summary) | {"shape": list(coding.shape), "notes": notes}
         self.rank_: int | None = self.summary_["rank"]
         self.validation_rmse_: float | None = self.summary_["validation_rmse"]
         self.baseline_rmse_: float | None = self.summary_["baseline_rmse"]
-        if self.summary_["stopped_early"] or not (self.summary_["beats_mean"] or self.baseline_rmse_ == 0):
+        is_useful = self.summary_["beats_mean"] or self.baseline_rmse_ == 0
+        if coding.notes or self.summary_["stopped_early"] or not is_useful:
             warnings.warn("; ".join(notes), CompletionWarning, stacklevel=3)
         return self
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import InputError
+from ._native import InputError, arrange_labels
 
 UNSEEN = 2**32 - 1
 
@@ -26,6 +26,8 @@ class Coding:
     shape: tuple[int, ...]
     labels: list[NDArray[Any]] | None = None
     names: list[Any] | None = None
+    # On labels that may be spellings of one.
+    notes: tuple[str, ...] = ()
 
     @staticmethod
     def of(indices: Any, shape: Sequence[int] | None, symmetric: bool) -> Coding:
@@ -42,8 +44,9 @@ class Coding:
     def of_labels(columns: list[NDArray[Any]], names: list[Any] | None, symmetric: bool) -> Coding:
         """The modes of a symmetric tensor share their labels."""
         shared = [np.concatenate(columns)] if symmetric else columns
-        labels = [_sorted_labels(column) for column in shared] * (len(columns) // len(shared))
-        return Coding(tuple(len(mode) for mode in labels), labels, names)
+        arranged = [_arrange(column, names[mode] if names else mode) for mode, column in enumerate(shared)]
+        labels = [distinct for distinct, _ in arranged] * (len(columns) // len(shared))
+        return Coding(tuple(map(len, labels)), labels, names, tuple(note for _, note in arranged if note))
 
     def encode(self, indices: Any) -> NDArray[np.uint32]:
         """One row of positions for each tuple, with `UNSEEN` for a new label."""
@@ -86,15 +89,20 @@ def _positions(column: NDArray[Any]) -> NDArray[Any]:
     return column
 
 
-def _sorted_labels(column: NDArray[Any]) -> NDArray[Any]:
-    if column.dtype != object:
-        return np.unique(column)
-    distinct = list(dict.fromkeys(column))
-    try:
-        distinct.sort()
-    except TypeError:
-        distinct.sort(key=repr)
-    return np.fromiter(distinct, dtype=object, count=len(distinct))
+def _arrange(column: NDArray[Any], name: Any) -> tuple[NDArray[Any], str | None]:
+    """The distinct labels in order, and a note if some look alike."""
+    if column.dtype.kind not in "OU":
+        return np.unique(column), None
+    distinct, note = list(dict.fromkeys(column.tolist())), None
+    if all(isinstance(label, str) for label in distinct):
+        order, note = arrange_labels(str(name), distinct)
+        distinct = [distinct[position] for position in order]
+    else:
+        try:
+            distinct.sort()
+        except TypeError:
+            distinct.sort(key=repr)
+    return np.fromiter(distinct, dtype=object, count=len(distinct)), note
 
 
 def _find(column: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:

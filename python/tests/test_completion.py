@@ -107,6 +107,15 @@ def test_noise_alone_gives_a_warning():
         Completer(rank=2).fit(np.argwhere(SEEN), (NOISY - TENSOR)[SEEN])
 
 
+def test_labels_are_in_natural_order_and_two_spellings_give_a_warning():
+    sites, days = ["Z\u00fcrich", "Zu\u0308rich", "Bern"], ["day 10", "day 2", "day 1"]
+    frame = pd.DataFrame([(site, day) for site in sites for day in days], columns=["site", "day"])
+    with pytest.warns(squarecert.CompletionWarning, match="in `site`.*accents are encoded differently"):
+        completer = Completer().fit(frame, np.outer([1, 2, 3], [4, 5, 6]).ravel())
+    assert list(completer.labels_[1]) == ["day 1", "day 2", "day 10"]
+    assert np.allclose(completer.predict(np.array([["Bern", "day 2"]])), 15, atol=0.01)
+
+
 def test_ctrl_c_ends_a_fit():
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
 use squarecert::Deadline;
 use squarecert::completion::{self, Completion, Entries, Error, Options, Progress, Request, Shards};
+use squarecert::tables::{natural_order, near_duplicates};
 
 use crate::errors::{input_error, to_json};
 use crate::interruptible;
@@ -114,6 +115,12 @@ pub fn fit(
     let Completion { model, summary, .. } =
         outcome.map_err(|error| raised.unwrap_or_else(|| input_error(error)))?;
     Ok((Model(model), to_json(&summary)?, summary.warnings()))
+}
+
+/// The positions of distinct labels in the order that the command gives them, and a note if some look alike.
+#[pyfunction]
+pub fn arrange_labels(name: &str, labels: Vec<String>) -> (Vec<usize>, Option<String>) {
+    (natural_order(&labels), near_duplicates(name, &labels))
 }
 
 /// An object with the methods of [`Shard`], which adds up the answers of all shards.

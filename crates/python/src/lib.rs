@@ -22,7 +22,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::completion::{Model, Shard, fit};
+    use crate::completion::{Model, Shard, arrange_labels, fit};
     #[pymodule_export]
     use crate::errors::{InputError, ProofError, SquarecertError};
     #[pymodule_export]

@@ -7,7 +7,7 @@ use squarecert_formats::FileError;
 
 use crate::array::advance;
 use crate::csv::Source;
-use crate::{Format, Predictor, Schema, Table, mat, mtx, npy, tns};
+use crate::{Format, Predictor, Schema, Table, listing, mat, npy};
 
 /// The most cells in a filled copy that has more cells than the file that was read.
 pub const MAX_FILLED_CELLS: u64 = 100_000_000;
@@ -58,7 +58,12 @@ impl Filler {
             .try_fold(1u64, |cells, &size| cells.checked_mul(size as u64))
             .filter(|&cells| cells <= limit);
         let mut filler = Self { schema, format, intervals, source, cells, known: vec![] };
-        if cells.is_some() {
+        if let Some(cells) = cells {
+            if !is_wide && filler.source.as_ref().is_some_and(|source| (source.rows() as u64) < cells) {
+                notes.push(
+                    "the copy also has a row for each combination of labels that the table lacks".into(),
+                );
+            }
             let positions = table.indices.chunks(shape.len()).map(|tuple| position(tuple, &shape));
             filler.known = positions.zip(table.values.iter().copied()).collect();
             filler.known.sort_by_key(|known| known.0);
@@ -83,20 +88,17 @@ impl Filler {
         match self.format {
             Format::Npy => npy::write_header(&shape, out)?,
             Format::Mat => mat::write_header(&self.schema.value_name, &shape, out)?,
-            Format::Mtx => mtx::write_header(&shape, self.cells.unwrap_or(0) + self.repeats(), out)?,
-            Format::Csv => {
-                let ends = if self.intervals { ",lower,upper" } else { "" };
-                writeln!(out, "{},value{ends}", self.schema.names.join(","))?;
+            format => {
+                let lines = self.cells.unwrap_or(0) + self.repeats();
+                listing::write_header(format, &self.schema, lines, self.intervals, out)?
             }
-            Format::Tns => {}
         }
-        let separator = if self.format == Format::Csv { ',' } else { ' ' };
         self.for_each_cell(predictor, |tuple, observed, predicted| match self.format {
             Format::Npy | Format::Mat => {
                 out.write_all(&predicted.map_or_else(|| mean(observed), |[value, ..]| value).to_le_bytes())
             }
             _ => (observed.iter().map(|&(_, value)| [value; 3]).chain(predicted)).try_for_each(|numbers| {
-                tns::write_line(&self.schema, tuple, &numbers[..width], separator, out)
+                listing::write_line(self.format, &self.schema, tuple, &numbers[..width], out)
             }),
         })
     }

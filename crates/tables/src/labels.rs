@@ -3,9 +3,17 @@
 use std::collections::HashMap;
 
 use squarecert_formats::Field;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::schema::{Axis, UNSEEN};
 use crate::{Format, Schema};
+
+/// The soft hyphen and the marks of zero width, which come along when text is pasted.
+const INVISIBLE: [char; 7] =
+    ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{200e}', '\u{200f}', '\u{feff}'];
+
+/// What spreadsheets call a row or a column that they compute.
+const TOTALS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "mean", "average"];
 
 /// Labels, numbered as they first appear.
 #[derive(Clone, Debug, Default)]
@@ -31,18 +39,22 @@ impl Labels {
     /// The labels in their natural order, so that neighbouring times and doses are neighbours whatever the order
     /// of the rows, and the new place of each.
     pub fn sorted(self) -> (Vec<String>, Vec<u32>) {
-        let mut labels: Vec<(String, u32)> = self.0.into_iter().collect();
-        labels.sort_unstable();
-        if labels.iter().all(|(label, _)| as_number(label).is_some()) {
-            labels
-                .sort_by(|(a, _), (b, _)| as_number(a).partial_cmp(&as_number(b)).expect("they are finite"));
-        } else {
-            labels.sort_by_cached_key(|(label, _)| natural_key(label));
-        }
-        let mut places = vec![0; labels.len()];
-        labels.iter().zip(0..).for_each(|((_, index), place)| places[*index as usize] = place);
-        (labels.into_iter().map(|(label, _)| label).collect(), places)
+        let mut labels = self.in_order();
+        let (order, mut places) = (natural_order(&labels), vec![0; labels.len()]);
+        order.iter().zip(0..).for_each(|(&index, place)| places[index] = place);
+        (order.iter().map(|&index| std::mem::take(&mut labels[index])).collect(), places)
     }
+}
+
+/// The positions of distinct labels, from the first in natural order to the last.
+pub fn natural_order(labels: &[String]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..labels.len()).collect();
+    order.sort_unstable_by_key(|&index| &labels[index]);
+    match labels.iter().map(|label| as_number(label)).collect::<Option<Vec<f64>>>() {
+        Some(numbers) => order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b])),
+        None => order.sort_by_cached_key(|&index| natural_key(&labels[index])),
+    }
+    order
 }
 
 fn as_number(label: &str) -> Option<f64> {
@@ -62,24 +74,39 @@ fn natural_key(label: &str) -> Vec<(usize, Vec<u8>)> {
     runs.map(key).collect()
 }
 
-/// What two spellings of one label have in common, such as `4.0` and `4`, or `Treg` and `TREG`.
+/// What two spellings of one label have in common, such as `4.0` and `4`, `T  reg` and `T REG`, or an `é` of one
+/// code point and of two.
 fn loose_key(label: &str) -> String {
     // Longer numbers are identifiers, which a double would round into one another.
-    as_number(label)
-        .filter(|_| label.len() <= 15)
-        .map_or_else(|| label.trim_end_matches('.').to_lowercase(), |number| number.to_string())
+    if let Some(number) = as_number(label.trim()).filter(|_| label.len() <= 15) {
+        return number.to_string();
+    }
+    let is_visible =
+        |letter: &char| letter.is_whitespace() || !(letter.is_control() || INVISIBLE.contains(letter));
+    let visible: String = label.nfkc().filter(is_visible).collect();
+    visible.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
-/// A note on the first two labels that might be spellings of one.
-pub(crate) fn near_duplicates(name: &str, labels: &[String]) -> Option<String> {
+/// A note on labels that might be spellings of one, in the mode of this name.
+pub fn near_duplicates(name: &str, labels: &[String]) -> Option<String> {
     let mut seen = HashMap::new();
-    let (first, second) =
-        labels.iter().find_map(|label| Some((seen.insert(loose_key(label), label)?, label)))?;
+    let mut pairs = labels.iter().filter_map(|label| Some((seen.insert(loose_key(label), label)?, label)));
+    let ((first, second), more) = (pairs.next()?, pairs.count());
+    let reason =
+        if first.nfc().eq(second.nfc()) { ", because their accents are encoded differently" } else { "" };
+    let others = if more > 0 { format!("; {more} more may also be other spellings") } else { String::new() };
+    let [name, first, second] = [name, first, second].map(quoted);
+    Some(format!("in {name}, {first} and {second} are taken as different labels{reason}{others}"))
+}
+
+/// A note on a label that names a summary of the other slices, which a gap among them would have distorted.
+pub(crate) fn total(name: &str, labels: &[String]) -> Option<String> {
+    let is_total =
+        |label: &&String| TOTALS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':')));
+    let label = quoted(labels.iter().find(is_total)?);
     Some(format!(
-        "in {}, {} and {} are taken as different labels",
-        quoted(name),
-        quoted(first),
-        quoted(second)
+        "in {}, {label} is taken as a label like any other; remove it if it is computed",
+        quoted(name)
     ))
 }
 

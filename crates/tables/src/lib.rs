@@ -7,6 +7,7 @@ mod csv;
 mod fill;
 mod format;
 mod labels;
+mod listing;
 mod mat;
 mod mtx;
 mod npy;
@@ -17,11 +18,12 @@ mod tns;
 
 pub use fill::{Filler, MAX_FILLED_CELLS};
 pub use format::Format;
+pub use labels::{natural_order, near_duplicates};
+pub use listing::write_entries;
 pub use number::DecimalMark;
 pub use queries::Queries;
 pub use schema::{Schema, UNSEEN};
 use squarecert_formats::{FileError, Input};
-pub use tns::write_entries;
 
 /// The largest `csv`, `npy` or `mat` file, each of which is held in memory whole.
 pub const MAX_TABLE_BYTES: u64 = 2 << 30;

@@ -9,7 +9,7 @@ use crate::array::Array;
 use crate::csv::{Failure, Sheet};
 use crate::labels::Finder;
 use crate::number::DecimalMark;
-use crate::{Format, Schema, UNSEEN, mat, mtx, npy, tns};
+use crate::{Format, Schema, UNSEEN, listing, mat, mtx, npy, tns};
 
 /// What an answer repeats.
 enum Form {
@@ -140,7 +140,9 @@ impl Queries {
             _ => {
                 let cause =
                     format!("expected the columns {}, but found {}", schema.name_list(), sheet.column_list());
-                return Err(sheet.header_error(cause));
+                return Err(sheet
+                    .header_error(cause)
+                    .with_hint("each query is a row with one label for each mode"));
             }
         };
         sheet.for_each_row(|row| {
@@ -201,7 +203,7 @@ impl Queries {
                     .try_for_each(|size| mtx::write_header(size, predictions.len() as u64, out))?;
                 echo.split(|&byte| byte == b'\n').zip(predictions).try_for_each(|(labels, numbers)| {
                     out.write_all(labels)?;
-                    tns::write_numbers(&numbers[..width], ' ', out)
+                    listing::write_numbers(&numbers[..width], ' ', out)
                 })
             }
             Form::Sheet(sheet) => {

@@ -69,9 +69,9 @@ impl Schema {
         }
     }
 
-    /// The format of the file that was read.
-    pub fn format(&self) -> Format {
-        self.format
+    /// For a `csv` table, which columns were taken for what.
+    pub fn columns(&self) -> Option<String> {
+        (self.format == Format::Csv).then(|| format!("{} by {}", quoted(&self.value_name), self.name_list()))
     }
 
     /// The size of each mode.

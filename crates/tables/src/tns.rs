@@ -1,10 +1,8 @@
 //! FROSTT's text format: the indices of an entry, from 1, and then its value, on one line.
 
-use std::io::{self, Write};
-
 use squarecert_formats::{Field, FileError, Line, Lines};
 
-use crate::number::{DecimalMark, Shortest, Values};
+use crate::number::{DecimalMark, Values};
 use crate::schema::{Axis, MAX_SIZE};
 use crate::{Format, ReadOptions, Schema, Table};
 
@@ -86,48 +84,4 @@ pub(crate) fn read(lines: &mut Lines, options: &ReadOptions) -> Result<Table, Fi
 fn not_an_index(line: &Line, field: Field) -> FileError {
     let error = line.error(format_args!("{field} is not an index, which is a whole number below {MAX_SIZE}"));
     error.with_hint("comments begin with #, and a table with a header or labels needs --format csv")
-}
-
-/// Writes entries whose indices count from 0 as a `csv` or `mtx` file, or for any other `format` as `tns`.
-pub fn write_entries(
-    format: Format,
-    shape: &[usize],
-    indices: &[u32],
-    values: &[f64],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let schema = Schema::numbered(format, &shape.iter().map(|&size| size as u32).collect::<Vec<_>>());
-    match format {
-        Format::Csv => writeln!(out, "{},{}", schema.names.join(","), schema.value_name)?,
-        Format::Mtx => crate::mtx::write_header(shape, values.len() as u64, out)?,
-        _ => {}
-    }
-    let separator = if format == Format::Csv { ',' } else { ' ' };
-    indices
-        .chunks(shape.len())
-        .zip(values)
-        .try_for_each(|(tuple, &value)| write_line(&schema, tuple, &[value], separator, out))
-}
-
-/// Writes the labels of an entry, and then the numbers.
-pub(crate) fn write_line(
-    schema: &Schema,
-    tuple: &[u32],
-    numbers: &[f64],
-    separator: char,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    schema
-        .axes
-        .iter()
-        .zip(tuple)
-        .try_for_each(|(axis, &index)| write!(out, "{}{separator}", axis.label(index)))?;
-    write_numbers(numbers, separator, out)
-}
-
-/// Writes one or more numbers and ends the line.
-pub(crate) fn write_numbers(numbers: &[f64], separator: char, out: &mut dyn Write) -> io::Result<()> {
-    write!(out, "{}", Shortest(numbers[0]))?;
-    numbers[1..].iter().try_for_each(|&number| write!(out, "{separator}{}", Shortest(number)))?;
-    writeln!(out)
 }

@@ -5,16 +5,16 @@ use std::sync::Mutex;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use serde::Serialize;
-use squarecert_complete::{Completion, Entries, Kind, Method, Options, Progress, Summary, complete};
+
+use squarecert_complete::{Completion, Entries, Method, Options, Progress, complete};
 use squarecert_formats::{FileError, Input, write_file};
 use squarecert_tables::{DecimalMark, Filler, Format, Queries, ReadOptions, Table};
 
 use super::arguments::{Threads, seconds};
+use super::completion_report::Report;
 use super::predict::{predictions, read_queries};
 use super::session::Session;
 use super::{Exit, Failure, exit, output, progress, validation_plot};
-use crate::layout::{Sheet, rounded};
 
 /// Fill the gaps of a matrix or a tensor
 ///
@@ -80,8 +80,8 @@ pub(super) struct Complete {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Method")]
     seed: u64,
 
-    /// Stop fitting after this long, and use the best model so far
-    #[arg(long, value_name = "SECONDS", default_value = "inf", value_parser = seconds, help_heading = "Limits")]
+    /// Stop fitting after this long, and use the best model so far; `inf` for no limit
+    #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds, help_heading = "Limits")]
     time_limit: f64,
 
     #[command(flatten)]
@@ -124,15 +124,6 @@ enum Wanted {
     FilledCopy(Filler),
 }
 
-#[derive(Serialize)]
-struct Report<'a> {
-    #[serde(flatten)]
-    summary: &'a Summary,
-    shape: &'a [usize],
-    notes: &'a [String],
-    seconds: f64,
-}
-
 impl Complete {
     pub fn run(self) -> Exit {
         let session = Session::start(self.time_limit)?;
@@ -172,11 +163,14 @@ impl Complete {
             write_file(path, |out| out.write_all(validation_plot::draw(&summary, &held_out).as_bytes()))?;
         }
         notes.extend(summary.warnings());
+        if !self.json && output.or(self.model.as_deref()).or(self.plot.as_deref()).is_none() {
+            notes.push("nothing was written; --output saves a copy with the gaps filled".into());
+        }
         let report =
             Report { summary: &summary, shape: model.shape(), notes: &notes, seconds: session.seconds() };
         match (self.json, is_piped) {
             (true, _) => output::print_json(&report)?,
-            (false, false) => output::print(describe(&report))?,
+            (false, false) => output::print(report.sheet(&schema))?,
             (false, true) => notes.iter().for_each(|note| output::remark(format_args!("note: {note}"))),
         }
         Ok(exit::SUCCESS)
@@ -235,40 +229,4 @@ impl Complete {
         };
         Ok(complete(entries, &options, &session.deadline, &report)?)
     }
-}
-
-fn describe(report: &Report) -> Sheet {
-    let (Report { summary, shape, notes, seconds }, mut sheet) = (report, Sheet::default());
-    let shape = shape.iter().map(usize::to_string).collect::<Vec<_>>().join(" × ");
-    let duplicates = if summary.duplicates > 0 {
-        format!(", after averaging {} duplicates", summary.duplicates)
-    } else {
-        String::new()
-    };
-    sheet.line("data", format_args!("{} entries of {shape}{duplicates}", summary.entries));
-    let size = match (summary.model, summary.degree.zip(summary.scale)) {
-        (Kind::Mean, _) => String::new(),
-        (_, Some((degree, scale))) => format!(", degree {degree}, scale {}", rounded(scale)),
-        _ => format!(", rank {}", summary.rank.unwrap_or(0)),
-    };
-    let unfolded = if summary.method == Method::Flatten.name() { ", of the unfolding" } else { "" };
-    sheet.line("model", format_args!("{}{size}{unfolded}", summary.model.description()));
-    if let (Some(error), Some(baseline)) = (summary.validation_rmse, summary.baseline_rmse) {
-        sheet.line(
-            "error",
-            format_args!("{} RMSE on {} held-out entries", rounded(error), summary.validation_entries),
-        );
-        sheet.line("baseline", format_args!("{} for predicting the mean", rounded(baseline)));
-    }
-    if let Some(bound) = &summary.generalisation {
-        let (error, percent) = (rounded(bound.mean_absolute_error), (100.0 * bound.confidence).round());
-        let verdict = if bound.vacuous { ", which is vacuous: predicting zero does as well" } else { "" };
-        sheet.line(
-            "guarantee",
-            format_args!("mean absolute error at most {error} with {percent}% confidence{verdict}"),
-        );
-    }
-    sheet.line("seconds", format_args!("{seconds:.2}"));
-    notes.iter().for_each(|note| sheet.line("note", note));
-    sheet
 }

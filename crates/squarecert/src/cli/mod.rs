@@ -4,6 +4,7 @@ mod arguments;
 mod bound;
 mod check;
 mod complete;
+mod completion_report;
 mod completions;
 mod generate;
 mod generate_tensor;

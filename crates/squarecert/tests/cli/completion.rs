@@ -42,7 +42,11 @@ fn a_labelled_table_is_filled_and_its_duplicates_are_counted() {
         (0..6).flat_map(|row| (0..6).map(move |column| format!("r{row};c{column};{}\n", cell(row, column))));
     let folder = Folder::with("a.csv", &format!("row;column;v\n{}r0;c1;3,0\n", lines.collect::<String>()));
     let summary = folder.run("complete a.csv --output b.csv").exits(0).stdout;
-    assert!(summary.contains("30 entries of 6 × 6, after averaging 1 duplicates"), "{summary}");
+    assert!(
+        summary
+            .contains("30 entries of 6 × 6, after averaging 1 duplicate\ncolumns     `v` by `row`, `column`"),
+        "{summary}"
+    );
     for (given, filled) in folder.read("a.csv").lines().zip(folder.read("b.csv").lines()) {
         let Some(labels) = given.strip_suffix("NA") else {
             assert_eq!(given, filled);
@@ -87,5 +91,27 @@ fn mistakes_are_refused_before_anything_is_written() {
     ] {
         folder.run(arguments).refuses(cause);
         assert!(!folder.path("m.json").exists() && !folder.path("out.tns").exists());
+    }
+}
+
+/// Both files were written by this program at version 1 of the model format, and are never to be regenerated.
+#[test]
+fn a_stored_model_of_version_1_still_predicts_the_same() {
+    let folder = Folder::new();
+    std::fs::write(folder.path("m.json.gz"), include_bytes!("fixtures/model-v1.json.gz")).unwrap();
+    let stored = include_str!("fixtures/model-v1-predictions.csv");
+    let cells = |text: &str| -> Vec<Vec<String>> {
+        text.lines().skip(1).map(|line| line.split(',').map(String::from).collect()).collect()
+    };
+    let queries: String = cells(stored).iter().map(|row| format!("{},{}\n", row[0], row[1])).collect();
+    folder.write("q.csv", &format!("site,column\n{queries}"));
+    let predicted = cells(&folder.run("predict m.json.gz q.csv --intervals").exits(0).stdout);
+    assert_eq!(predicted.len(), 4);
+    for (found, expected) in predicted.iter().zip(cells(stored)) {
+        // A field is summed in single precision, in an order that depends on the processor.
+        let close = |column: usize| {
+            (found[column].parse::<f64>().unwrap() - expected[column].parse::<f64>().unwrap()).abs() < 1e-3
+        };
+        assert!(found[..2] == expected[..2] && (2..5).all(close), "{found:?} is not {expected:?}");
     }
 }

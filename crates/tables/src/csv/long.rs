@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use squarecert_formats::FileError;
 
-use super::{Failure, Sheet, Source};
-use crate::labels::{Finder, Labels, near_duplicates, quoted};
+use super::{Failure, Sheet, Source, decimal};
+use crate::labels::{Finder, Labels, quoted};
 use crate::number::{DecimalMark, Values};
 use crate::schema::Axis;
 use crate::{Format, Predictor, ReadOptions, Schema, Table};
@@ -54,7 +54,7 @@ pub(super) fn read(sheet: Sheet, options: &ReadOptions) -> Result<Table, FileErr
     if options.columns.is_empty() {
         refuse_other_layouts(&sheet, &columns, options)?;
     }
-    let values = sheet.values(columns.value..columns.value + 1, options)?;
+    let values = decimal::values(&sheet, columns.value..columns.value + 1, options)?;
     let names: Vec<String> = columns.labels.iter().map(|&column| sheet.header[column].clone()).collect();
     let value_name = sheet.header[columns.value].clone();
     let mut table = Table::new(Schema { names, value_name, ..Schema::numbered(Format::Csv, &[]) });
@@ -69,14 +69,22 @@ pub(super) fn read(sheet: Sheet, options: &ReadOptions) -> Result<Table, FileErr
             }
             *index = labels.index(row.cell(column));
         }
-        let value = values.read(row.cell(columns.value)).map_err(|cause| row.error(columns.value, cause))?;
+        let value = values.read(row.cell(columns.value)).map_err(|cause| {
+            let error = row.error(columns.value, cause);
+            let is_guess = options.value.is_none() && table.values.is_empty();
+            if is_guess {
+                error.with_hint("if the values are in another column, name it with --value")
+            } else {
+                error
+            }
+        })?;
         value.into_iter().for_each(|value| table.push(&tuple, value));
         Ok(())
     })?;
     for (mode, labels) in labels.into_iter().enumerate() {
         let (labels, places) = labels.sorted();
         table.indices.iter_mut().skip(mode).step_by(order).for_each(|index| *index = places[*index as usize]);
-        table.notes.extend(near_duplicates(&table.schema.names[mode], &labels));
+
         table.schema.axes.push(Axis::Labelled(labels));
     }
     table.source = Some(Source { sheet, values, columns: Some(columns) });

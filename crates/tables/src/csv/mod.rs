@@ -1,5 +1,6 @@
 //! Tables as spreadsheets save them: long, with one row for each entry, or wide, as a labelled matrix.
 
+mod decimal;
 mod long;
 mod sheet;
 mod wide;
@@ -9,8 +10,10 @@ use std::io::{self, Write};
 pub(crate) use sheet::Sheet;
 use squarecert_formats::{FileError, Input};
 
+use crate::labels::total;
 use crate::number::Values;
-use crate::{Predictor, ReadOptions, Schema, Table};
+use crate::schema::Axis;
+use crate::{Predictor, ReadOptions, Schema, Table, near_duplicates};
 
 /// A table's own cells, and how they were understood.
 #[derive(Clone, Debug)]
@@ -47,6 +50,11 @@ pub(crate) fn read(input: Input, options: &ReadOptions) -> Result<Table, FileErr
     let skipped = sheet.note();
     let mut table = if options.wide { wide::read(sheet, options) } else { long::read(sheet, options) }?;
     table.notes.extend(skipped);
+    for (name, axis) in table.schema.names.iter().zip(&table.schema.axes) {
+        if let Axis::Labelled(labels) = axis {
+            table.notes.extend(near_duplicates(name, labels).into_iter().chain(total(name, labels)));
+        }
+    }
     table.schema.decimal = table.source.as_ref().map(|source| source.values.mark).unwrap_or_default();
     Ok(table)
 }

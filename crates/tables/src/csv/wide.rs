@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use squarecert_formats::FileError;
 
-use super::{Failure, Sheet, Source};
+use super::{Failure, Sheet, Source, decimal};
 use crate::labels::{Finder, Labels};
 use crate::schema::Axis;
 use crate::{Format, Predictor, ReadOptions, Schema, Table};
@@ -12,7 +12,7 @@ use crate::{Format, Predictor, ReadOptions, Schema, Table};
 /// Slices keep the order of the file. Rows or columns with one label are one slice, observed more than once.
 pub(super) fn read(sheet: Sheet, options: &ReadOptions) -> Result<Table, FileError> {
     let width = sheet.header.len();
-    let values = sheet.values(1..width, options)?;
+    let values = decimal::values(&sheet, 1..width, options)?;
     let corner = if sheet.header[0].is_empty() { "row" } else { &sheet.header[0] };
     let names = vec![corner.to_owned(), "column".to_owned()];
     let mut table = Table::new(Schema { names, ..Schema::numbered(Format::Csv, &[]) });

@@ -109,3 +109,28 @@ fn queries_are_matched_by_name_and_repeated_in_order() {
             .contains("expected the columns `site`, `day`")
     );
 }
+
+#[test]
+fn labels_that_look_alike_or_computed_are_noted_in_both_layouts() {
+    for (label, note) in [
+        ("Gene\u{300}ve Sud", "because their accents are encoded differently"),
+        ("GENÈVE SUD", "`Genève Sud`"),
+        ("Genève\u{a0} Sud", "are taken as different labels"),
+        ("Genève Sud\u{200b}", "are taken as different labels"),
+        ("Total:", "remove it if it is computed"),
+    ] {
+        let long = plain("a.csv", format!("site,day,v\nGenève Sud,a,1\n{label},a,2\n{label},b,2\n"));
+        let wide = read("a.csv", format!("site,a,b\nGenève Sud,1,\n{label},2,2\n"), &wide()).unwrap();
+        for table in [long, wide] {
+            assert!(matches!(&table.notes[..], [only] if only.contains(note)), "{:?}", table.notes);
+        }
+    }
+    let table = plain("a.csv", "site,day,v\nA 11,a,1\nA1 1,a,2\nGenève,b,2\nGenève,a,2\n");
+    assert!(table.notes.is_empty());
+    assert!(text(answer(&table, "-", "Gene\u{300}ve,a\n", false)).ends_with("920.5\n"));
+}
+
+#[test]
+fn a_last_column_of_text_suggests_naming_the_value() {
+    assert_refused("a.csv", "site,day,level,remark\na,1,2,ok\na,2,2,ok\nb,1,2,ok\n", "name it with --value");
+}

@@ -1,4 +1,4 @@
-"""Completion of inputs that nothing was tuned to: against peers and `flatten`, growth, and the three ways in."""
+"""Completion of inputs that nothing was tuned to: beside peers and `flatten`, and through every interface."""
 
 import math
 import subprocess

@@ -3,17 +3,16 @@
 //! One CP model comes first, and ends the search if it is exact or leaves plain noise. Otherwise the posterior
 //! over CP models is sampled and, on tensors small enough, blended with a Gaussian field.
 
-use rayon::prelude::*;
-
 use crate::als::{self, Fit};
 use crate::blend::Blend;
 use crate::draws::{Draws, Estimate, values};
 use crate::intervals::Calibration;
 use crate::layout::Layout;
-use crate::rank_search::{self, RankSearch};
 use crate::structure::Structure;
+use crate::survey::Survey;
 use crate::training::Training;
-use crate::validation::{self, Fold, clearly_beats, rmse, truths};
+use crate::units::Units;
+use crate::validation::{clearly_beats, rmse, truths};
 use crate::{Completion, Context, Cp, Entries, Error, Kind, Model, Shards, Summary, Trial};
 
 /// Under a time limit, the share that goes to choosing a model. The rest is for the refit.
@@ -22,33 +21,42 @@ const CHOOSING_SHARE: f64 = 0.8;
 /// Above this many multiply-adds per sweep, no blend is tried once one CP model has found no structure at all.
 const COSTLY_SWEEP: usize = 1_000_000_000;
 
-/// What the folds decided.
+/// Slices are given units of their own if, on the common scale, that leaves at most this share of the squared
+/// error. A smaller gain is not worth what the largest slices lose.
+const UNITS_GAIN: f64 = 0.67;
+
+/// What the folds decided. By default, to predict the mean.
+#[derive(Default)]
 struct Choice {
-    /// The best single CP model, or `None` if the mean is to be used.
+    /// The best single CP model.
     fit: Option<Fit>,
     blend: Option<Blend>,
-    /// The chosen model's estimates of the held-out entries, and their values.
+    /// The chosen model's estimates of the held-out entries, and those entries' tuples and values.
     estimates: Vec<Estimate>,
+    tuples: Vec<u32>,
     truths: Vec<f64>,
 }
 
 /// Completes placed and merged entries, together with any on other machines.
 pub(crate) fn complete(
-    entries: Entries,
+    mut entries: Entries,
     layout: Layout,
     remote: Option<&dyn Shards>,
     mut summary: Summary,
     context: &Context,
 ) -> Result<Completion, Error> {
-    let choosing = context.with_share(CHOOSING_SHARE);
-    let Choice { fit, blend, estimates, truths } = match entries.len() {
-        1 => Choice { fit: None, blend: None, estimates: vec![], truths: vec![] },
-        _ => choose(
-            validation::folds(&entries, &layout, remote, context.options.seed)?,
-            &mut summary,
-            &choosing,
-        )?,
-    };
+    let (mut choice, mut units) = (Choice::default(), None);
+    if entries.len() > 1 {
+        let choosing = context.with_share(CHOOSING_SHARE);
+        let mut survey = Survey::run(&entries, &layout, remote, &choosing)?;
+        let baseline = rmse(&values(&survey.by_mean()), &truths(&survey.folds));
+        if remote.is_none() {
+            units = adopt_units(&mut entries, &mut survey, &layout, &choosing)?;
+        }
+        summary.baseline_rmse = Some(baseline);
+        choice = choose(survey, &mut summary, &choosing)?;
+    }
+    let Choice { fit, blend, estimates, tuples, truths } = choice;
     let mean = entries.mean();
     let calibration = Calibration::new(&estimates, &truths, &entries.values, mean);
     let training = Training::new(layout.unfolded(layout.orderings(entries)), remote)?;
@@ -66,69 +74,75 @@ pub(crate) fn complete(
         Some(blend.as_ref().map_or(if summary.model == Kind::Mean { 0 } else { cp.rank }, Blend::rank));
     let (draws, field) = match blend {
         Some(blend) => blend.refit(&training, context)?,
-        None => (Draws::single(cp, summary.validation_rmse.unwrap_or(0.0).powi(2), &training), None),
+        None => (Draws::single(cp, rmse(&values(&estimates), &truths).powi(2), &training), None),
     };
+
+    let in_units = |numbers: Vec<f64>| match &units {
+        Some(units) => {
+            tuples.chunks(layout.shape.len()).zip(numbers).map(|(at, x)| units.undo(at, x)).collect()
+        }
+        None => numbers,
+    };
+    let (truths, predictions): (Vec<f64>, Vec<f64>) = (in_units(truths), in_units(values(&estimates)));
+    if let Some(baseline) = summary.baseline_rmse {
+        summary.validate(rmse(&predictions, &truths), baseline, truths.len());
+    }
+    summary.standardised_mode = units.as_ref().map(|units| units.mode + 1);
     summary.stopped_early |= context.deadline.expired();
-    let held_out = truths.into_iter().zip(values(&estimates)).collect();
-    Ok(Completion { model: Model { layout, draws, field, calibration, best_cp }, summary, held_out })
+    let model = Model { layout, units, draws, field, calibration, best_cp };
+    Ok(Completion { model, summary, held_out: truths.into_iter().zip(predictions).collect() })
 }
 
-fn choose(mut folds: Vec<Fold>, summary: &mut Summary, context: &Context) -> Result<Choice, Error> {
-    let searches = search_ranks(&folds, context)?;
-    folds.truncate(searches.len());
-    let (truths, fits) = (truths(&folds), searches.iter().map(|search| &search.fit).collect::<Vec<_>>());
-    let score = |estimates: &[Estimate]| rmse(&values(estimates), &truths);
-    for &(rank, error) in searches[0].errors.iter().filter(|(rank, _)| *rank > 0) {
+/// If the slices of some mode are much better fitted on a common scale, moves the entries and the survey to it.
+fn adopt_units(
+    entries: &mut Entries,
+    survey: &mut Survey,
+    layout: &Layout,
+    context: &Context,
+) -> Result<Option<Units>, Error> {
+    if survey.is_exact() || context.options.rank.is_some() || layout.symmetric || layout.is_unfolded() {
+        return Ok(None);
+    }
+    let Some(units) = Units::suspected(entries) else { return Ok(None) };
+    let common = units.applied(entries);
+    let other = Survey::run(&common, layout, None, context)?;
+    if other.error(|_, miss| miss) >= UNITS_GAIN * survey.error(|tuple, miss| units.difference(tuple, miss)) {
+        return Ok(None);
+    }
+    (*entries, *survey) = (common, other);
+    Ok(Some(units))
+}
+
+fn choose(survey: Survey, summary: &mut Summary, context: &Context) -> Result<Choice, Error> {
+    let (folds, truths) = (&survey.folds, truths(&survey.folds));
+    for &(rank, error) in survey.searches[0].errors.iter().filter(|(rank, _)| *rank > 0) {
         summary.record(Trial { model: Kind::Cp, rank, rmse: error.sqrt() });
     }
-    let of_mean =
-        |fold: &Fold| Fit::new(Cp::constant(fold.training.shape(), fold.training.entries.mean()), fold);
-    let means: Vec<Fit> = folds.iter().map(of_mean).collect();
-    let (baseline, single) = (estimates(&folds, &means.iter().collect::<Vec<_>>()), estimates(&folds, &fits));
-
+    let score = |estimates: &[Estimate]| rmse(&values(estimates), &truths);
     let beats =
         |first: &[Estimate], second: &[Estimate]| clearly_beats(&values(first), &values(second), &truths);
+    let (baseline, single) = (survey.by_mean(), survey.by_cp());
+
     let barren = folds[0].training.sweep_work(1) > COSTLY_SWEEP && !beats(&single, &baseline);
-    let settled = searches[0].exact || context.options.rank.is_some() || barren;
-    let structure = if settled { Structure::Settled } else { Structure::of(&searches[0], &folds) };
+    let settled = survey.is_exact() || context.options.rank.is_some() || barren;
+    let structure = if settled { Structure::Settled } else { Structure::of(&survey) };
     // A doubt goes to the model that suits the structure. Small folds flatter the single model, whose every step
     // was chosen on them.
-    let blend = Blend::choose(&folds, &fits, structure, summary, context)?.filter(|blend| match structure {
+    let blend = Blend::choose(folds, &survey.fits(), structure, summary, context)?;
+    let blend = blend.filter(|blend| match structure {
         Structure::LowRank => beats(&blend.estimates, &single),
         _ => folds.len() > 1 || !beats(&single, &blend.estimates),
     });
     let (kind, best) =
         blend.as_ref().map_or((Kind::Cp, single), |blend| (blend.kind(), blend.estimates.clone()));
-    // The model to refit is a typical one among the folds'.
-    let mut fits: Vec<Fit> = searches.into_iter().map(|search| search.fit).collect();
-    fits.sort_by_key(|fit| fit.cp.rank);
-    let fit = fits.swap_remove(fits.len() / 2);
+    let tuples = folds.iter().flat_map(|fold| fold.held_out.indices.iter().copied()).collect();
+    let fit = survey.into_typical_fit();
 
-    let useless = score(&best) >= score(&baseline) && context.options.rank.is_none()
-        || (kind == Kind::Cp && fit.cp.rank == 0);
-    summary.model = if useless { Kind::Mean } else { kind };
-    summary.validate(score(if useless { &baseline } else { &best }), score(&baseline), truths.len());
     summary.stopped_early = context.deadline.expired();
-    Ok(match useless {
-        true => Choice { fit: None, blend: None, estimates: baseline, truths },
-        false => Choice { fit: Some(fit), blend, estimates: best, truths },
-    })
-}
-
-/// The search on every fold, or on the first alone if that finds an exact model.
-fn search_ranks(folds: &[Fold], context: &Context) -> Result<Vec<RankSearch>, Error> {
-    let first = rank_search::search(&folds[0], 0, context)?;
-    let others = if first.exact { 0..0 } else { 1..folds.len() };
-    let others: Vec<_> =
-        others.into_par_iter().map(|fold| rank_search::search(&folds[fold], fold, context)).collect();
-    std::iter::once(Ok(first)).chain(others).collect()
-}
-
-/// The estimates of the held-out entries by one CP model for each fold.
-fn estimates(folds: &[Fold], fits: &[&Fit]) -> Vec<Estimate> {
-    let variance = fits.iter().map(|fit| fit.error).sum::<f64>() / fits.len() as f64;
-    let estimate = |(fold, fit): (&Fold, &&Fit)| {
-        Draws::single(fit.cp.clone(), variance, &fold.training).estimates(&fold.held_out)
-    };
-    folds.iter().zip(fits).flat_map(estimate).collect()
+    let is_useless = score(&best) >= score(&baseline) && context.options.rank.is_none();
+    if is_useless || (kind == Kind::Cp && fit.cp.rank == 0) {
+        return Ok(Choice { estimates: baseline, tuples, truths, ..Choice::default() });
+    }
+    summary.model = kind;
+    Ok(Choice { fit: Some(fit), blend, estimates: best, tuples, truths })
 }

@@ -74,6 +74,8 @@ pub struct Summary {
     pub stopped_early: bool,
     /// The lowest error at each rank that was tried, by kind of model.
     pub trials: Vec<Trial>,
+    /// The mode, counted from 1, whose slices were brought to a common scale. The trials' errors are on that scale.
+    pub standardised_mode: Option<usize>,
     /// The degree of a pseudoexpectation.
     pub degree: Option<usize>,
     /// The number by which its moments are multiplied.
@@ -100,6 +102,7 @@ impl Summary {
             validation_entries: 0,
             stopped_early: false,
             trials: vec![],
+            standardised_mode: None,
             degree: None,
             scale: None,
             skipped: 0,
@@ -123,7 +126,14 @@ impl Summary {
             ),
             (skipped > 0, format!("entries with a repeated index ({skipped}) are ignored by the sos method")),
         ];
-        warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
+        let standardised = self.standardised_mode.map(|mode| {
+            format!("the slices of mode {mode} differ widely in size, so each was fitted on its own scale")
+        });
+        warnings
+            .into_iter()
+            .filter_map(|(applies, warning)| applies.then_some(warning))
+            .chain(standardised)
+            .collect()
     }
 
     /// Records the errors on held-out entries.

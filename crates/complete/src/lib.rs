@@ -45,8 +45,10 @@ mod rank_search;
 mod shards;
 mod spectral;
 mod structure;
+mod survey;
 mod system;
 mod training;
+mod units;
 mod validation;
 mod warp;
 

@@ -6,6 +6,7 @@ use crate::draws::{Draws, Estimate, mix};
 use crate::field::Field;
 use crate::intervals::Calibration;
 use crate::layout::Layout;
+use crate::units::Units;
 use crate::{Cp, Entries, Error};
 
 /// The most numbers in exported factors, which have a row for every index of the shape, observed or not.
@@ -29,6 +30,8 @@ pub struct Prediction {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     pub(crate) layout: Layout,
+    /// If there are any, the other parts are on their common scale.
+    pub(crate) units: Option<Units>,
     pub(crate) draws: Draws,
     /// A second predictor, and its share in the blend.
     pub(crate) field: Option<(f64, Field)>,
@@ -63,11 +66,13 @@ impl Model {
             mix(&mut estimates, *share, field.predict(&queries));
         }
         let floor = if self.draws.warp.root { 0.0 } else { f64::NEG_INFINITY };
-        let interval = |estimate: &Estimate| {
+        let interval = |(estimate, (tuple, _)): (&Estimate, (&[u32], f64))| {
             let (value, half) = (estimate.value, self.calibration.half_width(estimate));
-            Prediction { value, lower: (value - half).max(floor), upper: value + half }
+            let [value, lower, upper] = [value, (value - half).max(floor), value + half]
+                .map(|number| self.units.as_ref().map_or(number, |units| units.undo(tuple, number)));
+            Prediction { value, lower, upper }
         };
-        Ok(estimates.iter().map(interval).collect())
+        Ok(estimates.iter().zip(queries.iter()).map(interval).collect())
     }
 
     /// The best single CP model, over the whole shape.
@@ -79,15 +84,11 @@ impl Model {
             .best_cp
             .as_ref()
             .ok_or_else(|| Error::Options("only the auto method gives CP factors".into()))?;
-        if self
-            .shape()
-            .iter()
-            .try_fold(0, |sum: usize, size| sum.checked_add(size.checked_mul(cp.rank)?))
-            .is_none_or(|numbers| numbers > MAX_FACTOR_NUMBERS)
-        {
-            return Err(Error::Options(format!(
-                "the factors would hold more than {MAX_FACTOR_NUMBERS} numbers"
-            )));
+        let cp = &self.units.as_ref().map_or_else(|| cp.clone(), |units| units.undo_in(cp));
+        let rows = self.shape().iter().fold(0, |rows: usize, &size| rows.saturating_add(size));
+        if rows.saturating_mul(cp.rank) > MAX_FACTOR_NUMBERS {
+            let cause = format!("the factors would hold more than {MAX_FACTOR_NUMBERS} numbers");
+            return Err(Error::Options(cause));
         }
         Ok(Cp::from_fn(self.shape(), cp.rank, |mode, index, r| {
             cp.row(mode, self.layout.row(mode, index as u32) as usize)[r]
@@ -99,6 +100,7 @@ impl Model {
         self.layout.is_consistent()
             && self.layout.rows().iter().all(|&rows| rows < u32::MAX as usize)
             && self.draws.covers(&self.layout.rows())
+            && self.units.as_ref().is_none_or(|units| units.cover(&self.layout.rows()))
             && self.best_cp.as_ref().is_none_or(|cp| {
                 !self.layout.is_unfolded() && cp.is_consistent() && cp.shape == self.draws.draws[0].shape
             })

@@ -129,8 +129,14 @@ pub(crate) fn complete(
     summary.skipped = entries.len() - usable.len();
     summary.generalisation =
         fitted.converged.then(|| generalisation::bound(&usable, &variables, &fitted, context)).flatten();
-    let model =
-        Model { layout, draws: predictor(fitted.tensor, deviation), field: None, calibration, best_cp: None };
+    let model = Model {
+        layout,
+        units: None,
+        draws: predictor(fitted.tensor, deviation),
+        field: None,
+        calibration,
+        best_cp: None,
+    };
     Ok(Completion { model, summary, held_out: held_out.values.into_iter().zip(values(&estimates)).collect() })
 }
 

@@ -1,8 +1,7 @@
 //! What the search for one CP model revealed about the data, which decides what else is worth its time.
 
 use crate::leftovers::Leftovers;
-use crate::rank_search::RankSearch;
-use crate::validation::Fold;
+use crate::survey::Survey;
 
 /// While the unknowns are fewer than this share of the entries, a prior adds little to least squares.
 const WELL_DETERMINED: f64 = 0.15;
@@ -21,8 +20,8 @@ pub(crate) enum Structure {
 }
 
 impl Structure {
-    /// Takes the search on the first fold.
-    pub fn of(search: &RankSearch, folds: &[Fold]) -> Self {
+    pub fn of(survey: &Survey) -> Self {
+        let (search, folds) = (&survey.searches[0], &survey.folds);
         let (cp, training) = (&search.fit.cp, &folds[0].training);
         let leftovers = Leftovers::new(cp, &training.entries);
         // Several folds mean few entries, which cannot vouch for a structure and are cheap to try everything on.

@@ -6,7 +6,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::Poisson;
 use squarecert_complete::{
-    Completion, Deadline, Entries, Kind, Model, Options, Progress, RandomTensor, Stage, UNSEEN, complete,
+    Completion, Deadline, Entries, Factors, Kind, Model, Options, Progress, RandomTensor, Stage, UNSEEN,
+    complete,
 };
 
 use crate::{auto, fit, mapped, recipe, rmse, sample};
@@ -151,4 +152,27 @@ fn a_field_stays_tame_on_a_table_that_makes_its_solves_hard() {
     let baseline = summary.baseline_rmse.unwrap();
     assert!(summary.trials.iter().all(|trial| trial.rmse < 2.0 * baseline), "{summary:?}");
     assert!(rmse(&model, &mapped(&cells.unseen, level)) < 0.1 * baseline);
+}
+
+#[test]
+fn columns_in_different_units_are_each_predicted_well() {
+    let units = [(45.0, 12.0), (6e4, 2e4), (0.1, 0.02), (170.0, 8.0), (2015.0, 3.0), (0.0, 1.0), (7.0, 0.0)];
+    let in_units =
+        |(tuple, value): (&[u32], f64)| units[tuple[1] as usize].0 + units[tuple[1] as usize].1 * value;
+    let recipe = RandomTensor { noise: 0.2, factors: Factors::Signs, ..recipe(&[200, 7], 1) };
+    let sample = sample(&recipe, 1150);
+    let Completion { model, summary, .. } = auto(&mapped(&sample.observed, in_units));
+    assert_eq!(summary.standardised_mode, Some(2));
+    // Only the incomes' noise of 4,000, in one column of seven, shows in the user's units.
+    assert!((1200.0..2200.0).contains(&summary.validation_rmse.unwrap()), "{summary:?}");
+
+    let mut file = vec![];
+    model.write(&(), &mut file).unwrap();
+    let (model, ()) = Model::read(&file).unwrap();
+    let factors = model.factors().unwrap();
+    for (entry, predicted) in sample.unseen.iter().zip(model.predict(sample.unseen.indices()).unwrap()) {
+        let (truth, allowed) = (in_units(entry), 0.8 * units[entry.0[1] as usize].1 + 1e-9);
+        assert!((predicted.value - truth).abs() < allowed && (factors.at(entry.0) - truth).abs() < allowed);
+        assert!(predicted.upper - predicted.lower < 3.0 * allowed);
+    }
 }

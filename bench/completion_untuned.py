@@ -89,7 +89,15 @@ def interfaces(names: list[str], options: Options) -> None:
         )
 
 
+def kernel(options: Options) -> None:
+    table = Table("The normal equations of a million entries, in double precision", "rank", "GFLOP/s")
+    for rank, rate in harness.measure(["time_normal_equations"], options.cap).json().items():
+        table.row(rank, round(rate))
+
+
 if __name__ == "__main__":
     chosen = harness.options()
     for part in (peers, methods, interfaces):
         part([name for name in FAMILIES if chosen.selects(f"{part.__name__} {name}")], chosen)
+    if chosen.selects("kernel"):
+        kernel(chosen)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use squarecert_linalg::{Dense, Mat, MatRef};
 
 use crate::Entries;
-use crate::quadratic::LINE;
+use crate::numbers::dot;
 
 /// Entries per parallel job when a model is evaluated on a list: enough to pay for waking a thread.
 pub(crate) const EVALUATION_BATCH: usize = 4096;
@@ -18,7 +18,7 @@ pub struct Cp {
     /// The number of components.
     pub rank: usize,
     /// For each mode, a matrix of `shape[mode]` rows and `rank` columns, one row after another.
-    #[serde(with = "crate::model_file::arrays")]
+    #[serde(with = "crate::model::file::arrays")]
     pub factors: Vec<Vec<f64>>,
 }
 
@@ -155,26 +155,4 @@ impl Cp {
         f64::multiply(overlaps.as_mut(), factor.transpose(), factor, 1.0 / self.shape[mode] as f64);
         overlaps
     }
-}
-
-/// The inner product of two vectors, over the length of the shorter.
-#[inline(always)]
-pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
-    // Separate sums let a long product use SIMD, which the order of one sum forbids.
-    let length = left.len().min(right.len());
-    let ((left, left_rest), (right, right_rest)) = (left[..length].as_chunks(), right[..length].as_chunks());
-    let rest: f64 = left_rest.iter().zip(right_rest).map(|(left, right)| left * right).sum();
-    let add = |sums: [f64; LINE], (left, right): (&[f64; LINE], &[f64; LINE])| {
-        std::array::from_fn(|lane| sums[lane] + left[lane] * right[lane])
-    };
-    if left.is_empty() {
-        rest
-    } else {
-        rest + left.iter().zip(right).fold([0.0; LINE], add).iter().sum::<f64>()
-    }
-}
-
-/// The mean of the squares, or zero for no numbers.
-pub(crate) fn mean_square(numbers: &[f64]) -> f64 {
-    dot(numbers, numbers) / numbers.len().max(1) as f64
 }

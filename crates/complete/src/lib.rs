@@ -12,60 +12,37 @@
 //! # Ok::<(), squarecert_complete::Error>(())
 //! ```
 
-mod als;
 mod auto;
-mod blend;
 mod completion;
-mod covariance;
 mod cp;
-mod draws;
 mod entries;
-mod equations;
 mod error;
 mod field;
-mod generalisation;
-mod gibbs;
-mod intervals;
-mod kriging;
-mod kronecker;
-mod layout;
-mod leftovers;
-mod message_passing;
 mod model;
-mod model_file;
 mod moments;
+mod numbers;
 mod options;
 mod posterior;
-mod prior;
-mod proposal;
-mod pruning;
-mod quadratic;
 mod random;
 mod rank_search;
-mod shards;
-mod spectral;
-mod structure;
-mod survey;
-mod system;
 mod training;
-mod units;
 mod validation;
-mod warp;
+mod vectors;
 
 pub use completion::{Completion, Kind, Summary, Trial};
 pub use cp::Cp;
 pub use entries::{Entries, MAX_ENTRIES, MAX_ORDER, MAX_VALUE};
 pub use error::Error;
-pub use generalisation::Generalisation;
-pub use intervals::COVERAGE;
-use layout::Layout;
-pub use layout::MAX_SYMMETRIC_ORDER;
+pub use model::intervals::COVERAGE;
+use model::layout::Layout;
+pub use model::layout::MAX_SYMMETRIC_ORDER;
 pub use model::{Model, Prediction, UNSEEN};
+pub use moments::generalisation::Generalisation;
 use options::Context;
 pub use options::{MAX_RANK, Method, Options, Progress, Stage};
 pub use random::{Factors, MAX_RANDOM_SIZE, RandomTensor, Sample};
-pub use shards::{Request, Shard, Shards};
 pub use squarecert_linalg::Deadline;
+pub use training::shards::{Request, Shard, Shards};
 
 /// Fits a model to the entries. At the deadline it returns the best one found so far.
 pub fn complete(

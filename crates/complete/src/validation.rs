@@ -3,8 +3,7 @@
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-use crate::cp::mean_square;
-use crate::layout::Layout;
+use crate::model::layout::Layout;
 use crate::training::Training;
 use crate::{Entries, Error, Shards};
 
@@ -63,14 +62,6 @@ pub(crate) fn truths(folds: &[Fold]) -> Vec<f64> {
     folds.iter().flat_map(|fold| fold.held_out.values.iter().copied()).collect()
 }
 
-/// The root of the mean squared difference.
-pub(crate) fn rmse(predictions: &[f64], truths: &[f64]) -> f64 {
-    mean_square(
-        &predictions.iter().zip(truths).map(|(prediction, truth)| prediction - truth).collect::<Vec<_>>(),
-    )
-    .sqrt()
-}
-
 /// Whether `first` has the smaller squared error by more than chance explains. One wild entry is never enough.
 pub(crate) fn clearly_beats(first: &[f64], second: &[f64], truths: &[f64]) -> bool {
     let gain =
@@ -78,10 +69,4 @@ pub(crate) fn clearly_beats(first: &[f64], second: &[f64], truths: &[f64]) -> bo
     let gains: Vec<f64> = (0..truths.len()).map(gain).collect();
     let deviation = gains.iter().fold(0.0, |norm: f64, gain| norm.hypot(*gain));
     gains.iter().sum::<f64>() > SIGNIFICANT * deviation
-}
-
-/// The smallest of the numbers that at least `share` of them do not exceed. There must be one.
-pub(crate) fn quantile(mut numbers: Vec<f64>, share: f64) -> f64 {
-    let position = ((share * numbers.len() as f64).ceil() as usize).clamp(1, numbers.len()) - 1;
-    *numbers.select_nth_unstable_by(position, f64::total_cmp).1
 }

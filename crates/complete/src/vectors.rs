@@ -29,7 +29,9 @@ pub(crate) fn times(mut left: Lanes, right: &Lanes) -> Lanes {
 #[inline(always)]
 pub(crate) fn inner_products(left: &[Lanes], right: &[Lanes]) -> Lanes {
     let mut sums = [0.0; LANES];
-    left.iter().zip(right).for_each(|(left, right)| add_scaled(&mut sums, 1.0, &times(*left, right)));
+    for (left, right) in left.iter().zip(right) {
+        add_scaled(&mut sums, 1.0, &times(*left, right));
+    }
     sums
 }
 
@@ -37,6 +39,8 @@ pub(crate) fn inner_products(left: &[Lanes], right: &[Lanes]) -> Lanes {
 #[inline(always)]
 pub(crate) fn overlaps_with(vectors: &[Lanes], lane: usize) -> Lanes {
     let mut sums = [0.0; LANES];
-    vectors.iter().for_each(|row| add_scaled(&mut sums, row[lane], row));
+    for row in vectors {
+        add_scaled(&mut sums, row[lane], row);
+    }
     sums
 }

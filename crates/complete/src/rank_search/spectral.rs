@@ -41,7 +41,9 @@ impl Fibres {
         for &end in &self.ends {
             let fibre = &self.members[std::mem::replace(&mut start, end as usize)..end as usize];
             let mut sum = [0.0; LANES];
-            fibre.iter().for_each(|&(row, value)| add_scaled(&mut sum, value, &vectors[row as usize]));
+            for &(row, value) in fibre {
+                add_scaled(&mut sum, value, &vectors[row as usize]);
+            }
             for &(row, value) in fibre {
                 let mut others = sum;
                 add_scaled(&mut others, -value, &vectors[row as usize]);
@@ -74,10 +76,9 @@ pub(crate) fn leading_vectors(
                 eigenvalues = inner_products(&vectors, &products);
                 shift = 0.6 * inner_products(&products, &products)[rows.min(LANES) - 1].sqrt();
                 let shift = shift.max(f32::EPSILON);
-                products
-                    .iter_mut()
-                    .zip(vectors.iter())
-                    .for_each(|(product, row)| add_scaled(product, shift, row));
+                for (product, row) in products.iter_mut().zip(vectors.iter()) {
+                    add_scaled(product, shift, row);
+                }
             },
         );
         vectors = products;

@@ -168,21 +168,46 @@ fn discount_outliers<S: Simd>(simd: S, block: &mut [Line], row: &[Line], rank: u
     }
 }
 
-/// Adds `Σ z zᵀ` over the rows `z` of a block to the upper triangle, eight rows by one vector at a time.
+/// Adds `Σ z zᵀ` over the rows `z` of a block to the upper triangle, eight rows at a time.
 #[inline(always)]
 fn add_outer_products<S: Simd>(simd: S, block: &[Line], lines: usize, sums: &mut [S::f64s]) {
     let (per_line, vectors) = (LINE / S::F64_LANES, lines * LINE / S::F64_LANES);
-    for line in 0..lines {
-        for column in line * per_line..vectors {
-            let position = |lane: usize| (line * LINE + lane) * vectors + column;
-            let mut tile: [S::f64s; LINE] = std::array::from_fn(|lane| sums[position(lane)]);
-            for z in block.chunks_exact(lines) {
-                let (scalars, vector) = (&z[line].0, cast_slice::<_, S::f64s>(z)[column]);
-                for lane in 0..LINE {
-                    tile[lane] = simd.mul_add_e_f64s(simd.splat_f64s(scalars[lane]), vector, tile[lane]);
-                }
-            }
-            (0..LINE).for_each(|lane| sums[position(lane)] = tile[lane]);
+    for (line, sums) in sums.chunks_exact_mut(LINE * vectors).enumerate().take(lines) {
+        let mut column = line * per_line;
+        // Two vectors halve the loads for each multiplication, if there are registers for sixteen sums.
+        while S::REGISTER_COUNT >= 32 && column + 2 <= vectors {
+            add_tile::<S, 2>(simd, block, lines, (line, column), sums);
+            column += 2;
         }
+        for column in column..vectors {
+            add_tile::<S, 1>(simd, block, lines, (line, column), sums);
+        }
+    }
+}
+
+/// Adds to `WIDTH` vectors, from `column` on, of the eight rows that belong to `line`.
+#[inline(always)]
+fn add_tile<S: Simd, const WIDTH: usize>(
+    simd: S,
+    block: &[Line],
+    lines: usize,
+    (line, column): (usize, usize),
+    sums: &mut [S::f64s],
+) {
+    let vectors = lines * LINE / S::F64_LANES;
+    let mut tile = [[simd.splat_f64s(0.0); WIDTH]; LINE];
+    for (lane, row) in tile.iter_mut().enumerate() {
+        row.copy_from_slice(&sums[lane * vectors + column..][..WIDTH]);
+    }
+    for z in block.chunks_exact(lines) {
+        let right = &cast_slice::<_, S::f64s>(z)[column..][..WIDTH];
+        for (row, &left) in tile.iter_mut().zip(&z[line].0) {
+            for (sum, &right) in row.iter_mut().zip(right) {
+                *sum = simd.mul_add_e_f64s(simd.splat_f64s(left), right, *sum);
+            }
+        }
+    }
+    for (lane, row) in tile.iter().enumerate() {
+        sums[lane * vectors + column..][..WIDTH].copy_from_slice(row);
     }
 }

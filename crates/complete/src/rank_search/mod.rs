@@ -10,7 +10,7 @@ mod spectral;
 use rand_chacha::ChaCha8Rng;
 
 use crate::numbers::mean_square;
-use crate::validation::Fold;
+use crate::validation::{Fold, clearly_beats};
 use crate::{Context, Cp, Error, MAX_RANK, Stage};
 use als::{FEW_HELD_OUT, Fit, Noise, Patience, settle};
 use leftovers::Leftovers;
@@ -146,7 +146,7 @@ impl Searcher<'_> {
         Ok(fit)
     }
 
-    /// Converges, and picks the ridge.
+    /// Converges, and changes the ridge if another is clearly better.
     fn polish(&mut self, fit: Fit) -> Result<Fit, Error> {
         if self.is_exact(&fit) {
             return Ok(fit);
@@ -156,7 +156,9 @@ impl Searcher<'_> {
         let start = best.clone();
         for ridge in RIDGES {
             let trial = self.settle(start.cp.clone(), start.noise, ridge, Patience::TRIAL)?;
-            if HARMLESS * trial.error < best.error {
+            let held_out = &self.fold.held_out;
+            let predictions = |fit: &Fit| Vec::from_iter(held_out.iter().map(|(tuple, _)| fit.cp.at(tuple)));
+            if clearly_beats(&predictions(&trial), &predictions(&best), &held_out.values) {
                 best = Fit { noise: trial.noise.times(ridge), ..trial };
             }
         }

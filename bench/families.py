@@ -117,11 +117,69 @@ def set_cover(size: int, rng: Random) -> Iterator[str]:
     yield from (clause([-column], str(rng.randint(1, 100))) for column in range(1, n + 1))
 
 
+def colouring(size: int, rng: Random) -> Iterator[str]:
+    """Three colours for a graph of degree 10, with as few edges inside a colour as possible."""
+    n = size // 15
+    for vertex in range(n):
+        colours = range(3 * vertex + 1, 3 * vertex + 4)
+        yield clause(colours, "h")
+        yield clause(colours, "h d -1")
+    for tail, head in (rng.sample(range(n), 2) for _ in range(5 * n)):
+        yield from (clause((-3 * tail - colour, -3 * head - colour), "1") for colour in (1, 2, 3))
+
+
+def knapsack(size: int, rng: Random) -> Iterator[str]:
+    """Five capacities, each a quarter of the items' total, and values that follow the sizes."""
+    items = range(1, size // 8 + 1)
+    rows = [[rng.randint(1, 1000) for _ in items] for _ in range(5)]
+    values = [sum(sizes) // 5 + rng.randint(0, 500) for sizes in zip(*rows, strict=True)]
+
+    def negated(row: list[int]) -> str:
+        return " ".join(f"-{weight} x{item}" for item, weight in zip(items, row, strict=True))
+
+    yield f"min: {negated(values)} ;"
+    yield from (f"{negated(row)} >= -{sum(row) // 4} ;" for row in rows)
+
+
+def planted_cut(size: int, rng: Random) -> Iterator[str]:
+    """A graph of degree 20 with nine edges in ten across a hidden cut."""
+    half = size // 20
+    edges = set()
+    for _ in range(size):
+        tail, side = rng.randrange(half), rng.randrange(2)
+        head = rng.randrange(half) + half * (side if rng.random() < 0.1 else 1 - side)
+        edges.add(tuple(sorted((tail + half * side + 1, head + 1))))
+    yield f"{2 * half} {sum(tail != head for tail, head in edges)}"
+    yield from (f"{tail} {head} 1" for tail, head in sorted(edges) if tail != head)
+
+
+def lattice_qubo(size: int, rng: Random) -> Iterator[str]:
+    """A spin glass with fields on a cubic lattice."""
+    side = max(3, round((size / 4) ** (1 / 3)))
+    n = side**3
+    yield f"{n} {4 * n}"
+    for site in range(n):
+        yield f"{site + 1} {site + 1} {round(rng.gauss(0, 200))}"
+        for stride in (1, side, side * side):
+            other = site + stride * ((site // stride + 1) % side - site // stride % side)
+            yield f"{min(site, other) + 1} {max(site, other) + 1} {round(rng.gauss(0, 100))}"
+
+
+def sparse_sat(size: int, rng: Random) -> Iterator[str]:
+    """3-SAT at six clauses per variable: unsatisfiable, and far too sparse for a spectral certificate."""
+    n = size // 6
+    yield f"p cnf {n} {size}"
+    yield from (clause(random_literals(n, 3, rng)) for _ in range(size))
+
+
 # By file name, whose extension gives the format.
 FAMILIES: dict[str, Callable[[int, Random], Iterator[str]]] = {
     "power-law-cut.txt": power_law_cut,
     "wide-weight-cut.txt": wide_weight_cut,
+    "planted-cut.txt": planted_cut,
     "dense-qubo.sparse": dense_qubo,
+    "lattice-qubo.sparse": lattice_qubo,
+    "sparse-sat.cnf": sparse_sat,
     "power-law-sat.cnf": power_law_sat,
     "planted-xor.cnf": planted_xor,
     "wide-weight-sat.wcnf": wide_weight_sat,
@@ -130,4 +188,6 @@ FAMILIES: dict[str, Callable[[int, Random], Iterator[str]]] = {
     "tseitin.cnf": tseitin,
     "independent-set.wcnf": independent_set,
     "set-cover.wcnf": set_cover,
+    "colouring.wcnf": colouring,
+    "knapsack.opb": knapsack,
 }

@@ -86,17 +86,26 @@ class State:
         points = (p for p in assignments(self.free(constraint)) if constraint.violated(p | self.fixed))
         return combination(*((1, product(*map(self.truth, point.items()))) for point in points))
 
-    def can_hold(self, constraint):
-        options = [
-            [self.fixed[v] == sign] if v in self.fixed else [False, True] for v, sign in constraint.literals
-        ]
+    def can_be(self, verdict, constraint, assumed=None):
+        values = self.fixed | (assumed or {})
+        options = [[values[v] == sign] if v in values else [False, True] for v, sign in constraint.literals]
         if constraint.kind != "sum":
-            return any(map(constraint.holds_on, itertools.product(*options)))
+            return verdict in map(constraint.holds_on, itertools.product(*options))
         terms, equation, right = constraint.parameter
         ranges = [
             [c * all(pick(options[place]) for place in places) for pick in (min, max)] for c, places in terms
         ]
-        return sum(map(max, ranges)) >= right and (not equation or sum(map(min, ranges)) <= right)
+        least, most = sum(map(min, ranges)), sum(map(max, ranges))
+        if verdict:
+            return most >= right and (not equation or least <= right)
+        return least < right or (equation and most > right)
+
+    def spend(self, index, weight):
+        """Adds `weight` times the payment for a soft constraint."""
+        if self.weights[index] < 0:
+            self.add((weight, {ONE: 1}))
+            weight = -weight
+        self.weights[index] -= weight
 
     def rule_feasibility(self):
         require(self.steps == 0, "feasibility is not the first step")
@@ -106,11 +115,11 @@ class State:
         for index, variable, value in forced:
             require(variable in self.variables and variable not in self.fixed, "it is not free")
             self.fixed[variable] = -1 if value else 1
-            require(not self.can_hold(self.constraint(index, hard=True)), "it is not forced")
+            require(not self.can_be(True, self.constraint(index, hard=True)), "it is not forced")
             self.fixed[variable] *= -1
 
     def rule_infeasible(self, index):
-        require(not self.can_hold(self.constraint(index, hard=True)), "the constraint can hold")
+        require(not self.can_be(True, self.constraint(index, hard=True)), "the constraint can hold")
         self.infeasible = True
 
     def rule_penalty(self, data):
@@ -122,7 +131,7 @@ class State:
 
     def rule_slack(self, multiples):
         for multiple in multiples:
-            constraint = self.constraint(multiple["constraint"], hard=True)
+            constraint = self.constraint(multiple["constraint"])
             require(constraint.kind in ("or", "d", "sum"), "the constraint has no slack")
             if constraint.kind == "sum":
                 terms, equation, right = constraint.parameter
@@ -133,7 +142,10 @@ class State:
             left = [(c, product(*(truths[place] for place in places))) for c, places in terms]
             slack = combination(*left, (-right, {ONE: 1}))
             a, b = real(multiple["linear"]), real(multiple["quadratic"])
-            require(equation or min(a, b) >= 0, "a multiplier is negative")
+            hard = constraint.weight is None
+            require((equation and hard) or min(a, b) >= 0, "a multiplier is negative")
+            if not hard:
+                self.weights[multiple["constraint"]] -= a * max(right - sum(min(c, 0) for c, _ in terms), 0)
             self.add((a, slack), (b, product(slack, slack)))
 
     def rule_parity(self, contradictions):
@@ -146,16 +158,47 @@ class State:
                 require(len(sign) == 1, "the constraint is not a parity")
                 if constraint.weight is not None:
                     all_hard = False
-                    if self.weights[index] >= 0:
-                        self.weights[index] -= weight
-                    else:
-                        sign = combination((-1, sign))
-                        self.weights[index] += weight
-                        self.add((weight, {ONE: 1}))
+                    sign = combination((-1 if self.weights[index] < 0 else 1, sign))
+                    self.spend(index, weight)
                 signs.append(sign)
             require(product(*signs) == {ONE: -1}, "the constraints are no contradiction")
             self.add((-weight, {ONE: 1}))
             self.infeasible |= all_hard
+
+    def rule_resolution(self, cores):
+        for core in cores:
+            shares, least = dict(core["shares"]), core["least"]
+            require(least > 0 and len(shares) == len(core["shares"]), "no claim, or a repeated share")
+            require(all(self.constraint(j).weight is not None for j in shares), "a share is hard")
+            clauses = [self.axiom(source, numbers, shares, least) for source, numbers in core["axioms"]]
+            for chain in core["chains"]:
+                require(chain and all(0 <= place < len(clauses) for place in chain), "a chain is malformed")
+                resolvent = set()
+                for place in chain:
+                    pivots = {number for number in clauses[place] if -number in resolvent}
+                    require(len(pivots) <= 1, "there are several pivots")
+                    resolvent = (resolvent - {-number for number in pivots}) | (clauses[place] - pivots)
+                clauses.append(resolvent)
+            require(clauses and not clauses[-1], "the last clause is not empty")
+            for index, share in shares.items():
+                self.spend(index, share)
+            self.add((-least, {ONE: 1}))
+            self.infeasible |= not shares
+
+    def axiom(self, source, numbers, shares, least):
+        first_paid = len(self.variables) + 1
+        require(all(0 < abs(number) < first_paid + len(self.weights) for number in numbers), "out of range")
+        require(len({abs(number) for number in numbers}) == len(numbers), "a variable is repeated")
+        if source is None:
+            paid = sum(shares.get(-number - first_paid, 0) for number in numbers if number < 0)
+            require(paid >= least, "the shares do not reach the claim")
+            return set(numbers)
+        constraint = self.constraint(source)
+        hard = constraint.weight is None
+        require(hard or shares.get(source, 0) >= least or first_paid + source in numbers, "it may be paid for")
+        falsified = {abs(number) - 1: -1 if number > 0 else 1 for number in numbers}
+        require(not self.can_be(hard or self.weights[source] >= 0, constraint, falsified), "it is not implied")
+        return set(numbers)
 
     def rule_majorant(self, data):
         constraints = [self.constraint(index) for index in data["constraints"]]

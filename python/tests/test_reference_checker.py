@@ -73,6 +73,7 @@ KNAPSACK = (
     "* #variable= 3 #constraint= 2\nmin: -3 x1 -2 x2 -4 x3 +1 x1 x3 ;\n"
     "-2 x1 -1 x2 -2 x3 >= -3 ;\n+1 x1 ~x2 +1 x2 = 1 ;\n",
 )
+COVER = "in.wcnf", "h d -1 1 2 3 4 0\n6 d 2 1 2 0\n3 3 4 0\n"
 TRIANGLE = "in.txt", "3 3\n1 2 1\n2 3 1\n1 3 1\n"
 SIGNED = "in.txt", "3 3\n1 2 5\n2 3 -3\n1 3 -4\n"
 HARD_CYCLE = "in.wcnf", "h x 1 2 0\nh n 2 3 0\nh t 0110 1 3 0\n"
@@ -90,6 +91,8 @@ MIXED = weighted(7, ("", 3, 30), ("", 4, 20), ("x", 2, 5))
         (PIGEONS, ["refute"], {"feasibility"}),
         (KNAPSACK, ["bound"], set()),
         (formula(12, ("x", 3, 40)), ["bound", "--method", "gauss"], {"parity"}),
+        (formula(40, ("", 3, 240)), ["refute"], {"resolution"}),
+        (weighted(34, ("", 3, 130), ("n", 3, 12), ("d 2", 5, 8), ("x", 3, 4)), ["bound"], {"resolution"}),
         (formula(200, ("d 3", 5, 1200)), ["refute"], {"majorant"}),
         (graph(20, 60), ["bound", "--degree", 2], {"expand", "spectral"}),
         (formula(20, ("", 2, 200)), ["bound", "--degree", 2], {"spectral"}),
@@ -152,6 +155,7 @@ FIX = {"fix": [[0, 0, True], [1, 1, True]]}
         (CHAIN, [], {"penalty": [1, 2, 3, 9, 9]}, {"penalty": [1, 2, 3, -1, 9]}, 0),
         (PIGEONS, ["feasibility"], slack(*((j, 1, 0) for j in range(5))), slack((0, 1, 0)), None),
         (KNAPSACK, [{"expand": 2}], slack((4, 1, 0.25), (5, -1, -1)), slack((4, -1, 0)), -10),
+        (COVER, [], slack((0, 3, 0), (1, 2.9, 0), (2, 2.9, 0)), slack((0, 6, 0), (1, 6, 0), (2, 6, 0)), 6),
         (HARD_CYCLE, [], parity(0, 0, 1, 2), parity(0, 0, 1), None),
         (SIGNED, [], parity(3, 0, 1, 2), parity(3, 0, 1, 1), 2),
         (MAJORITIES, [], majorant(4, by_degree=[1, -1]), majorant(4, by_degree=[2, -1]), 1),

@@ -165,10 +165,71 @@ pub struct Constraint<'a> {
     pub hard: bool,
 }
 
-impl Constraint<'_> {
+/// A constraint as `Σ coefficient · Π literals ≥ right`, or `= right`, with true as 1 and false as 0.
+#[derive(Clone, Debug)]
+pub struct Comparison<'a> {
+    /// Each coefficient with its factors.
+    pub products: Vec<(i128, &'a [Literal])>,
+    /// The right-hand side.
+    pub right: i128,
+    /// Whether the two sides must be equal.
+    pub equation: bool,
+}
+
+impl<'a> Constraint<'a> {
     /// Whether the constraint holds when each variable has the given value.
     #[inline]
     pub fn holds(&self, value_of: impl Fn(usize) -> bool) -> bool {
         self.predicate.holds(self.literals.iter().map(|literal| literal.holds(value_of(literal.variable()))))
+    }
+
+    /// False only if no completion of the fixed values gives this verdict. Each free literal, and each product of a
+    /// sum, is taken to vary by itself.
+    pub fn can_be(&self, verdict: bool, fixed: impl Fn(usize) -> Option<bool>) -> bool {
+        let truth = |literal: &Literal| fixed(literal.variable()).map(|value| literal.holds(value));
+        let truths = || self.literals.iter().map(truth);
+        match self.predicate {
+            Predicate::Table(table) => {
+                let mask = |wanted: bool| {
+                    truths().enumerate().map(|(bit, t)| usize::from(t == Some(wanted)) << bit).sum()
+                };
+                let (set, clear): (usize, usize) = (mask(true), mask(false));
+                let mut rows = table.rows().iter().enumerate();
+                rows.any(|(row, &holds)| holds == verdict && row & set == set && row & clear == 0)
+            }
+            Predicate::Sum(sum) => {
+                let (mut least, mut most) = (0, 0);
+                for (coefficient, factors) in sum.products(self.literals) {
+                    if factors.iter().all(|factor| truth(factor) != Some(false)) {
+                        let settled = factors.iter().all(|factor| truth(factor).is_some());
+                        let otherwise = if settled { coefficient } else { 0 };
+                        least += coefficient.min(otherwise);
+                        most += coefficient.max(otherwise);
+                    }
+                }
+                [least, sum.right.clamp(least, most), most].iter().any(|&total| sum.accepts(total) == verdict)
+            }
+            counting => {
+                let count = |wanted| truths().filter(|&t| t == wanted).count();
+                let (least, arity) = (count(Some(true)), self.literals.len());
+                (least..=least + count(None))
+                    .any(|count| counting.holds_for_count(count, arity) == Some(verdict))
+            }
+        }
+    }
+
+    /// A clause, a cardinality constraint or a sum as a comparison. `None` for other predicates.
+    pub fn comparison(&self) -> Option<Comparison<'a>> {
+        let singles = |sign: i128| self.literals.chunks(1).map(|literal| (sign, literal)).collect();
+        let (products, right, equation) = match self.predicate {
+            Predicate::Or => (singles(1), 1, false),
+            Predicate::AtLeast(least) => (singles(1), i128::from(*least), false),
+            Predicate::AtMost(most) => (singles(-1), -i128::from(*most), false),
+            Predicate::Sum(sum) => {
+                (sum.products(self.literals).collect(), sum.right, sum.relation == Relation::Equal)
+            }
+            Predicate::Xor | Predicate::NotAllEqual | Predicate::Table(_) => return None,
+        };
+        Some(Comparison { products, right, equation })
     }
 }

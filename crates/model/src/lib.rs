@@ -13,7 +13,7 @@ mod problem;
 pub mod random;
 mod term_sum;
 
-pub use constraint::{Constraint, Predicate, Relation, Sum, TruthTable};
+pub use constraint::{Comparison, Constraint, Predicate, Relation, Sum, TruthTable};
 pub use decimal::Decimal;
 pub use literal::Literal;
 pub use polynomial::{Level, Polynomial};

@@ -31,6 +31,12 @@ impl Literal {
         (self.0 >> 1) as usize
     }
 
+    /// A number below twice the number of variables, for tables with an entry per literal.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
     /// Whether this is the variable itself rather than its negation.
     #[inline]
     pub fn is_positive(self) -> bool {

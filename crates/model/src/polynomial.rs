@@ -119,6 +119,11 @@ impl<T: Copy> Polynomial<T> {
 }
 
 impl Polynomial<f64> {
+    /// The sum of the absolute coefficients, without the constant: the most that the terms can be worth.
+    pub fn norm(&self) -> f64 {
+        self.levels().flat_map(Level::coefficients).map(|coefficient| coefficient.abs()).sum()
+    }
+
     /// The value at an assignment, true being +1.
     pub fn evaluate(&self, assignment: &[bool]) -> f64 {
         let negative =

@@ -205,6 +205,11 @@ impl Problem {
         self.offset
     }
 
+    /// The cost if exactly the constraints of negative weight were violated.
+    pub fn least_conceivable_cost(&self) -> i128 {
+        self.offset + self.entries.iter().map(|entry| entry.weight.min(0)).sum::<i128>()
+    }
+
     /// The cost of an assignment with one value per variable, or `None` if it violates a hard constraint.
     pub fn cost(&self, assignment: &[bool]) -> Option<i128> {
         (self.constraints().filter(|constraint| !constraint.holds(|variable| assignment[variable])))

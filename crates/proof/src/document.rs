@@ -36,6 +36,7 @@ pub enum UnreadableProof {
 }
 
 #[derive(Serialize, Deserialize)]
+#[serde(expecting = "an object with `format`, `version`, `bound` and `steps`")]
 struct Document<Bound, Steps> {
     format: String,
     version: u64,

@@ -7,7 +7,7 @@ use squarecert_model::fourier::MAX_EXPANDED_ARITY;
 use squarecert_model::{Polynomial, TermSum};
 
 use crate::Fault;
-use crate::rejection::require;
+use crate::rejection::{require, required};
 
 /// Twice the relative error of one double-precision operation. The spare factor covers the rounding of the error
 /// bounds themselves, which are sums of far fewer than 2⁵⁰ non-negative terms.
@@ -21,6 +21,8 @@ const WEIGHT_BITS: i32 = MAX_EXPANDED_ARITY as i32;
 
 /// What one term costs while a polynomial is being merged, in bytes.
 pub const BYTES_PER_TERM: f64 = 80.0;
+
+const TOO_LARGE: &str = "a weight is too large";
 
 /// The size of a tick.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +47,11 @@ impl Scale {
     pub fn weight_of_integer(self, cost: i128) -> Option<i128> {
         let coarse = shifted_down(cost, WEIGHT_BITS - self.shift)?;
         coarse.checked_mul(1 << WEIGHT_BITS).filter(|ticks| ticks.unsigned_abs() <= MAX_TICKS)
+    }
+
+    /// The same for a weight that a proof spends.
+    pub fn whole_weight(self, cost: u128) -> Result<i128, Fault> {
+        required(i128::try_from(cost).ok().and_then(|cost| self.weight_of_integer(cost)), TOO_LARGE)
     }
 
     /// The same for a real number, up to an underflow that only matters below one tick.
@@ -112,6 +119,19 @@ impl Ledger {
         // One tick covers the truncation and another any underflow. NaN and infinity spread to `rounding`.
         self.rounding += 8.0 * EPSILON * ticks.abs() + 2.0;
         self.add_product(variables, ticks as i128);
+    }
+
+    /// Adds `ticks · paid` for the soft constraint that has this weight. A constraint is *paid* for when it is
+    /// violated or, if its weight is negative, when it holds.
+    pub fn spend(&mut self, weight: &mut i128, ticks: i128) -> Result<(), Fault> {
+        if *weight < 0 {
+            self.add(&[], ticks);
+            *weight += ticks;
+        } else {
+            *weight -= ticks;
+        }
+        require!(weight.unsigned_abs() <= MAX_TICKS, "{TOO_LARGE}");
+        Ok(())
     }
 
     /// The sum, raised by what rounding owes.

@@ -28,7 +28,7 @@ pub use psd::chebyshev_steps;
 pub use rejection::{Fault, Rejection};
 pub use replay::{Limits, Replay};
 pub use rules::enumerate::MAX_ENUMERATED;
-pub use rules::fix::can_hold;
+
 pub use rules::slack::Slack;
 pub use rules::spectral::Draft;
 pub use step::Step;

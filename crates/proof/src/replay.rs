@@ -84,6 +84,7 @@ impl<'a> Replay<'a> {
             Step::Penalty(weights) => rules::penalty::apply(&mut self, &weights.0),
             Step::Slack(multiples) => rules::slack::apply(&mut self, multiples),
             Step::Parity(contradictions) => rules::parity::apply(&mut self, contradictions),
+            Step::Resolution(cores) => rules::resolution::apply(&mut self, cores),
             Step::Majorant(majorant) => rules::majorant::apply(&mut self, majorant),
             Step::Expand(max_arity) => rules::expand::apply(&mut self, *max_arity),
             Step::Square(squares) => rules::square::apply(&mut self, squares),
@@ -103,6 +104,11 @@ impl<'a> Replay<'a> {
     pub fn polynomial(&self) -> Polynomial<f64> {
         let tick = self.scale.tick();
         self.polynomial.map(|variable| variable, |ticks| ticks as f64 * tick)
+    }
+
+    /// The same polynomial in the checker's own units. It costs nothing, and is for its degree and monomials.
+    pub fn shape(&self) -> &Polynomial<i128> {
+        &self.polynomial
     }
 
     /// The weight that a constraint still carries outside the polynomial, rounded, in cost units.

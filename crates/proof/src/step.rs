@@ -16,10 +16,12 @@ pub enum Step {
     Infeasible(usize),
     /// One number per constraint: the new weight of a hard one, or a cap on the weight of a soft one.
     Penalty(Floats),
-    /// Adds multiples of hard constraints' slacks.
+    /// Adds multiples of constraints' slacks.
     Slack(Vec<SlackMultiple>),
     /// Sets of parity constraints that cannot all hold.
     Parity(Vec<Contradiction>),
+    /// Sets of constraints that resolution shows cannot all be met.
+    Resolution(Vec<Core>),
     /// Replaces constraints by a polynomial of low degree.
     Majorant(Majorant),
     /// Moves into the polynomial each parity constraint, and each other one with at most this many free variables.
@@ -44,6 +46,7 @@ impl Step {
             Self::Penalty(_) => "penalty",
             Self::Slack(_) => "slack",
             Self::Parity(_) => "parity",
+            Self::Resolution(_) => "resolution",
             Self::Majorant(_) => "majorant",
             Self::Expand(_) => "expand",
             Self::Square(_) => "square",
@@ -54,15 +57,15 @@ impl Step {
     }
 }
 
-/// `linear · σ + quadratic · σ²`, where `σ` is the [slack](crate::Slack) of a hard constraint.
+/// `linear · σ + quadratic · σ²`, where `σ` is the [slack](crate::Slack) of a constraint.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SlackMultiple {
     /// The constraint.
     pub constraint: usize,
-    /// Non-negative unless the constraint is an equation.
+    /// Non-negative unless the constraint is a hard equation.
     pub linear: f64,
-    /// Non-negative unless the constraint is an equation.
+    /// Non-negative unless the constraint is a hard equation.
     pub quadratic: f64,
 }
 
@@ -75,6 +78,24 @@ pub struct Contradiction {
     /// How much of each constraint's weight is spent, and so how much the bound gains.
     pub weight: u128,
 }
+
+/// Every feasible assignment pays at least `least` of the shares. Without shares, none is feasible.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Core {
+    /// Soft constraints, each with how much of its weight is spent.
+    pub shares: Vec<(usize, u128)>,
+    /// How much the bound gains.
+    pub least: u128,
+    /// The first clauses, which hold at any feasible assignment that pays less.
+    pub axioms: Vec<Axiom>,
+    /// The further clauses, each as the earlier ones whose resolvent it is. The last is empty.
+    pub chains: Vec<Vec<u32>>,
+}
+
+/// A clause in DIMACS numbering, after the constraint that implies it, or `None` if the shares do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Axiom(pub Option<usize>, pub Vec<i32>);
 
 /// A polynomial in the literals, as ±1, that is nowhere above a predicate's violation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

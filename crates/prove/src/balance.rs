@@ -28,12 +28,16 @@ const MAX_CONSTRAINTS: (usize, usize) = (300, 500_000);
 /// The longest constraint whose low levels are looked at.
 const MAX_ARITY: usize = 6;
 
-/// Tries the spectral certificate on balanced weights, if no violation has been proved yet.
-pub fn refute<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
+/// Tries the spectral certificate on balanced weights, if no violation has been proved yet. `base` is the expansion of
+/// `replay`. If that promises a bound as it is, balancing is only a quicker way to the first violation.
+pub fn refute<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
     let problem = session.problem;
     let sparse =
         problem.constraint_count() <= (MAX_CONSTRAINTS.0 * problem.variables()).min(MAX_CONSTRAINTS.1);
-    if !sparse || session.useful_ceiling(replay) != 0.0 || !session.begin("balancing the weights") {
+    let wanted = sparse
+        && session.useful_ceiling(replay) == 0.0
+        && (session.bound_first() || spectral::seconds_to_refute(session, base).is_infinite());
+    if !wanted || !session.begin("balancing the weights") {
         return;
     }
     let Some(factors) = LowLevels::of(replay).balancing_factors(session) else { return };

@@ -11,12 +11,12 @@ const SECONDS_PER_POINT: (f64, f64) = (2e-9, 3e-8);
 /// The share of the time that enumeration may take.
 const TIME_SHARE: f64 = 0.5;
 
-/// The replay with as many components solved as the time allows, smallest first.
-pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>) -> Replay<'a> {
+/// The replay with as many components solved as `seconds` and the time allow, smallest first.
+pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>, seconds: f64) -> Replay<'a> {
     if session.done() {
         return base;
     }
-    let mut budget = TIME_SHARE * session.time_left();
+    let mut budget = seconds.min(TIME_SHARE * session.time_left());
     let affordable = |(variables, constrained): &(Vec<u32>, bool)| {
         let per_point = if *constrained { SECONDS_PER_POINT.1 } else { SECONDS_PER_POINT.0 };
         budget -= per_point * (variables.len() as f64).exp2();
@@ -39,7 +39,7 @@ pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>) -
 fn small_components(base: &Replay<'_>) -> Vec<(Vec<u32>, bool)> {
     let problem = base.problem();
     let mut forest = Forest::new(problem.variables());
-    for (monomial, _) in base.polynomial().terms() {
+    for (monomial, _) in base.shape().terms() {
         forest.join(monomial.iter().copied());
     }
     let mut constrained = vec![];

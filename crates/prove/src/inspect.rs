@@ -8,8 +8,9 @@ use squarecert_model::{Polynomial, Problem};
 use squarecert_proof::Replay;
 use squarecert_proof::recipe::Product;
 
+use crate::ceilings::pending_gain;
 use crate::certify::Weighted;
-use crate::session::{Session, pending_gain};
+use crate::session::Session;
 use crate::spectral::plan::Levels;
 use crate::spectral::{self, Reach};
 use crate::{Options, portfolio, sdp, sos};

@@ -5,6 +5,9 @@
 //! and estimates, and to stop at any iterate.
 
 mod balance;
+mod capping;
+mod ceilings;
+
 mod certify;
 mod cuts;
 mod enumerate;
@@ -12,6 +15,7 @@ mod expansion;
 mod forest;
 mod gauss;
 mod inspect;
+mod learning;
 mod majorant;
 mod mixing;
 mod options;

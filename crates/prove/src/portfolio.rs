@@ -1,27 +1,33 @@
 //! The order in which the provers run. Each returns at once when the session is done.
 
+use squarecert_model::Predicate;
 use squarecert_proof::{Replay, Step};
 
 use crate::cuts::Family;
 use crate::session::Session;
 use crate::spectral::{self, Reach};
 use crate::{
-    Method, Refusal, Stop, balance, cuts, enumerate, expansion, gauss, majorant, penalty, propagate, sdp,
-    sos, textbook,
+    Goal, Method, Refusal, Stop, balance, capping, cuts, enumerate, expansion, gauss, learning, majorant,
+    penalty, propagate, sdp, sos, textbook,
 };
 
 /// Seconds of search per literal for a first look, which settles easy problems and gives the provers a goal.
 const GLANCE_PER_LITERAL: f64 = 3e-7;
-/// Seconds of search per variable for the main search, and the most that it takes.
-const SEARCH_PER_VARIABLE: f64 = 1e-2;
-const LONGEST_SEARCH: f64 = 12.0;
 /// Enumeration settles this many variables sooner than anything else could help.
 const TINY_VARIABLES: usize = 22;
-/// Up to this many variables the main search is quicker than the certificates above degree 2, and so comes before them.
-const SEARCH_FIRST_VARIABLES: usize = 200;
-/// Up to this many variables degree 4 may follow the cutting planes, which then get only a share of the time.
+/// A stage this short goes first, whatever its chances.
+const MOMENT_SECONDS: f64 = 0.01;
+/// Up to this many variables degree 4 may follow the cutting planes, and is kept twice their time.
 const SOS_VARIABLES: usize = 100;
-const CUTS_SHARE: f64 = 0.25;
+/// Where a sum of squares is going to beat them, the methods before it plan for this share of its time.
+const PRELUDE_SHARE: f64 = 0.1;
+/// The same for higher Kikuchi levels, which can beat it on even degrees.
+const HIGHER_SHARE: f64 = 0.3;
+/// Clause learning's share of the time and its most seconds: before a spectral refutation, as a share of what that is
+/// predicted to take; before the sums of squares; and after them.
+const LEARNING_FIRST: (f64, f64) = (0.3, 0.4);
+const LEARNING_BEFORE: (f64, f64) = (0.02, 2.0);
+const LEARNING_AFTER: (f64, f64) = (0.5, 15.0);
 
 pub fn run(session: &mut Session<'_>) -> Result<Stop, Refusal> {
     session.offer_assignment(vec![false; session.problem.variables()]);
@@ -44,7 +50,11 @@ fn named(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
     if method == Method::Gauss {
         gauss::prove(session, &replay);
     } else if let Some(base) = expand_with_penalties(session, &replay) {
-        let degree = base.polynomial().degree();
+        let degree = base.shape().degree();
+        if degree > 2 {
+            // A certificate may take all of the time.
+            glance(session);
+        }
         match method {
             Method::Textbook => textbook::prove(session, &base),
             Method::Spectral { level: Some(level) } if level != 1 => {
@@ -57,7 +67,7 @@ fn named(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
             _ if session.has_hard => {
                 if let Some(base) = expansion::expand(session, replay) {
                     sdp::prove(session, &base);
-                    cuts::prove(session, &base, Family::Hard, session.time_left());
+                    cuts::prove(session, &base, Family::Constraints, session.time_left());
                 }
             }
             // Its own rounding is all the search that is needed.
@@ -74,71 +84,106 @@ fn auto(session: &mut Session<'_>) {
         return;
     };
     glance(session);
+    let prelude = (PRELUDE_SHARE * sos::first_seconds(session)).max(MOMENT_SECONDS);
     if session.problem.variables() > TINY_VARIABLES {
         gauss::prove(session, &replay);
-        majorant::prove(session, &replay, cheapest_relaxation);
+        session.briefly(prelude, |session| majorant::prove(session, &replay, cheapest_relaxation));
     }
-    let bound_first = session.bound_first();
     if let Some(base) = expansion::expand(session, replay.clone()) {
-        let base = enumerate::solve_small_components(session, base);
-        let quadratic = base.polynomial().degree() <= 2;
-        let search_first = !quadratic && session.problem.variables() <= SEARCH_FIRST_VARIABLES;
-        if search_first && !bound_first {
-            main_search(session);
-        }
-        if !quadratic {
-            balance::refute(session, &replay);
-            for capped in penalty::capped(&replay) {
-                expansion::expand(session, capped).iter().for_each(|base| cheapest_relaxation(session, base));
-            }
-        }
-        cheapest_relaxation(session, &base);
-        if !search_first && !bound_first {
-            main_search(session);
-        }
-        if session.has_hard && session.best_cost().is_none() && !session.deciding_feasibility() {
+        let base = enumerate::solve_small_components(session, base, MOMENT_SECONDS);
+        let refuting = session.options.goal == Goal::Refute && !session.done();
+        let spectral_seconds = if refuting { spectral::seconds_to_refute(session, &base) } else { 0.0 };
+        let seconds = (LEARNING_FIRST.0 * spectral_seconds).clamp(MOMENT_SECONDS, LEARNING_FIRST.1);
+        learn(session, &replay, &base, seconds);
+        let outdone = base.shape().degree() > 2 && sos::reaches(&base);
+        session.briefly(if outdone { prelude } else { f64::INFINITY }, |session| {
+            cheap_relaxations(session, &replay, &base)
+        });
+        cutting_planes(session, &replay, &base);
+        let base = enumerate::solve_small_components(session, base, f64::INFINITY);
+        learn(
+            session,
+            &replay,
+            &base,
+            (LEARNING_BEFORE.0 * session.time_left()).min(LEARNING_BEFORE.1).min(prelude),
+        );
+        strong_relaxations(session, &base);
+        session.finish_search();
+        learn(session, &replay, &base, (LEARNING_AFTER.0 * session.time_left()).min(LEARNING_AFTER.1));
+    }
+    session.finish_search();
+}
+
+/// `replay` has the file's weights, and `base` is its expansion.
+fn cheap_relaxations<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
+    if base.shape().degree() > 2 {
+        let capped = capping::capped(session, replay);
+        let capped_base = capped.clone().and_then(|capped| expansion::expand(session, capped));
+        balance::refute(session, capped.as_ref().unwrap_or(replay), capped_base.as_ref().unwrap_or(base));
+        capped_base.iter().for_each(|base| cheapest_relaxation(session, base));
+    }
+    cheapest_relaxation(session, base);
+    if session.has_hard && session.best_cost().is_none() && !session.deciding_feasibility() {
+        session.search_before(f64::INFINITY);
+        if session.best_cost().is_none() {
             let hard_alone = feasibility(session).and_then(|replay| expansion::expand(session, replay));
             hard_alone.iter().for_each(|base| cheapest_relaxation(session, base));
         }
-        strong_relaxations(session, base);
-    }
-    if bound_first {
-        main_search(session);
     }
 }
 
 fn cheapest_relaxation<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
-    if base.polynomial().degree() <= 2 {
+    if base.shape().degree() <= 2 {
         sdp::prove(session, base);
     } else {
         spectral::prove(session, base, Reach::Lowest);
     }
 }
 
-fn strong_relaxations<'a>(session: &mut Session<'a>, mut base: Replay<'a>) {
-    if session.done() {
-        return;
-    }
-    let polynomial = base.polynomial();
-    if polynomial.degree() <= 2 || session.has_hard {
-        let alone = polynomial.support().len() > SOS_VARIABLES;
-        cuts::prove(session, &base, Family::All, session.time_left() * if alone { 1.0 } else { CUTS_SHARE });
-    }
-    if session.has_hard && !session.deciding_feasibility() {
+fn strong_relaxations<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+    let mut base = base.clone();
+    if session.has_hard && !session.deciding_feasibility() && !session.done() {
         let Some(penalised) = penalty::penalised(session, &base) else { return };
         base = penalised;
         cheapest_relaxation(session, &base);
     }
     // On a cubic objective a sum of squares beats higher spectral levels wherever it fits.
-    let degree = base.polynomial().degree();
-    if degree <= 3 {
-        sos::climb(session, &base);
+    if base.shape().degree() > 3 {
+        let seconds =
+            if sos::reaches(&base) { HIGHER_SHARE * sos::first_seconds(session) } else { f64::INFINITY };
+        session.briefly(seconds, |session| spectral::prove(session, &base, Reach::Higher));
     }
-    if degree > 2 {
+    sos::climb(session, &base);
+    if base.shape().degree() == 3 {
         spectral::prove(session, &base, Reach::Higher);
     }
-    if degree > 3 {
-        sos::climb(session, &base);
+}
+
+/// On a polynomial of higher degree, the longer constraints enter by their slacks instead. Clauses alone gain nothing
+/// from that, as one half for every variable meets them all.
+fn cutting_planes<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
+    let mut constraints = session.problem.constraints();
+    let counts = constraints
+        .any(|c| matches!(c.predicate, Predicate::AtLeast(_) | Predicate::AtMost(_) | Predicate::Sum(_)));
+    let quadratic = match base.shape().degree() {
+        ..=2 => Some(base.clone()),
+        _ if session.has_hard || counts => expansion::expand_up_to(session, replay.clone(), 2),
+        _ => None,
+    };
+    if let Some(quadratic) = quadratic {
+        let rivals = usize::from(base.shape().degree() > 2)
+            + 2 * usize::from(session.problem.variables() <= SOS_VARIABLES);
+        cuts::prove(session, &quadratic, Family::All, session.time_left() / (1 + rivals) as f64);
+    }
+}
+
+/// Clause learning proves few violations, so it is left out once the bound is halfway to the best assignment. A
+/// quadratic without hard constraints is better served by the SDP.
+fn learn<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>, seconds: f64) {
+    let unconstrained =
+        base.shape().degree() <= 2 && !session.has_hard && session.options.goal == Goal::Optimise;
+    if !session.done() && !unconstrained && session.closed_share() < 0.5 {
+        learning::prove(session, replay, seconds);
     }
 }
 
@@ -168,9 +213,4 @@ fn feasibility<'a>(session: &Session<'a>) -> Option<Replay<'a>> {
 fn glance(session: &mut Session<'_>) {
     let seconds = GLANCE_PER_LITERAL * session.problem.literal_count() as f64;
     session.search(seconds.clamp(1e-4, 0.3), None);
-}
-
-fn main_search(session: &mut Session<'_>) {
-    let seconds = (SEARCH_PER_VARIABLE * session.problem.variables() as f64).min(LONGEST_SEARCH);
-    session.search(seconds.min(0.3 * session.time_left()), None);
 }

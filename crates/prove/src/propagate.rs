@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use squarecert_linalg::SparseMatrix;
 use squarecert_model::{Constraint, Literal, Predicate};
-use squarecert_proof::{Replay, Step, can_hold};
+use squarecert_proof::{Replay, Step};
 
 use crate::session::Session;
 
@@ -29,7 +29,7 @@ pub fn fix_forced<'a>(session: &mut Session<'a>, replay: Replay<'a>) -> Option<R
     while let Some(index) = queue.pop_front().filter(|_| work_left > 0) {
         queued[index] = false;
         let constraint = problem.constraint(index);
-        if !can_hold(constraint, |variable| fixed[variable]) {
+        if !constraint.can_be(true, |variable| fixed[variable]) {
             conflict = Some(index);
             break;
         }
@@ -41,7 +41,7 @@ pub fn fix_forced<'a>(session: &mut Session<'a>, replay: Replay<'a>) -> Option<R
         for variable in candidates(constraint, &fixed) {
             work_left = work_left.saturating_sub(2 * cost);
             let impossible = |value| {
-                !can_hold(constraint, |other| if other == variable { Some(value) } else { fixed[other] })
+                !constraint.can_be(true, |other| if other == variable { Some(value) } else { fixed[other] })
             };
             let value = [true, false]
                 .into_iter()

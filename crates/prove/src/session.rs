@@ -1,20 +1,25 @@
 //! What all provers share: the best bound and assignment so far, the budget, and the test for being done.
-//!
-//! Provers think in *ceilings*: upper bounds on `offset − cost`, the function that the checker bounds.
 
 use std::sync::mpsc::Sender;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use squarecert_linalg::Deadline;
-use squarecert_model::{Decimal, Literal, Problem};
-use squarecert_proof::{Limits, Replay, Step, Verified};
+use squarecert_model::{Literal, Problem};
+use squarecert_proof::{Limits, Replay, Verified};
 use squarecert_search::Search;
 
-use crate::{Goal, Options, Refusal, Solution, Stop};
+use crate::{Goal, Method, Options, Refusal, Solution, Stop};
 
 /// What the problem and the checker's copies of its weights and polynomial take, per constraint and per literal.
 const BYTES_HELD: (u64, u64) = (110, 8);
+
+/// The main search gets this many seconds per variable, up to a limit and a share of the time.
+const SEARCH_PER_VARIABLE: f64 = 1e-2;
+const LONGEST_SEARCH: f64 = 12.0;
+const SEARCH_SHARE: f64 = 0.3;
+/// The main search comes in instalments that grow by at least this factor, since one long cooling beats many short ones.
+const INSTALMENT_GROWTH: f64 = 3.0;
 
 /// A message to the caller's thread.
 pub enum Event {
@@ -41,6 +46,10 @@ pub struct Session<'a> {
     /// Values that propagation or enumeration has settled, which override the search's.
     settled: Vec<Literal>,
     search: Option<Search>,
+    /// The seconds of the main search so far.
+    searched: f64,
+    /// The most seconds that a prover may plan for.
+    horizon: f64,
     events: Sender<Event>,
 }
 
@@ -69,6 +78,8 @@ impl<'a> Session<'a> {
             closest_ratio: f64::INFINITY,
             settled: vec![],
             search: None,
+            searched: 0.0,
+            horizon: f64::INFINITY,
             events,
         };
         session.send(Event::Bound(session.verified.clone(), "trivial".to_owned()));
@@ -127,7 +138,7 @@ impl<'a> Session<'a> {
 
     /// Searches for about this many seconds of work, counted in operations, polishing `start` first.
     pub fn search(&mut self, seconds: f64, start: Option<&[bool]>) {
-        if !self.begin("local search") {
+        if Search::bytes(self.problem) > self.memory || !self.begin("local search") {
             return;
         }
         let floor =
@@ -138,6 +149,37 @@ impl<'a> Session<'a> {
         search
             .run((seconds * 1e9) as u64, start, floor, &deadline, &mut |found| self.offer_assignment(found));
         self.search = Some(search);
+    }
+
+    /// Before a stage of about this many seconds, brings `auto`'s main search up to as many. So neither side of the gap
+    /// keeps the other waiting much longer than it takes itself.
+    pub fn search_before(&mut self, seconds: f64) {
+        let due = seconds > INSTALMENT_GROWTH * self.searched;
+        if due && self.options.method == Method::Auto && !self.bound_first() {
+            self.search_up_to(seconds);
+        }
+    }
+
+    /// Brings the main search up to this many seconds in all, or to its whole allowance.
+    fn search_up_to(&mut self, seconds: f64) {
+        let allowance = (SEARCH_PER_VARIABLE * self.problem.variables() as f64).min(LONGEST_SEARCH);
+        let allowance = allowance.min(SEARCH_SHARE * (self.time_left() + self.searched));
+        let instalment = seconds.min(allowance) - self.searched;
+        if instalment > 0.0 {
+            self.searched += instalment;
+            self.search(instalment, None);
+        }
+    }
+
+    /// Completes the main search, and goes on with twice the effort for as long as that finds something better.
+    pub fn finish_search(&mut self) {
+        let mut before = self.best_cost;
+        self.search_up_to(f64::INFINITY);
+        while self.best_cost != before && self.searched < SEARCH_SHARE * self.time_left() {
+            before = self.best_cost;
+            self.searched *= 2.0;
+            self.search(self.searched, None);
+        }
     }
 
     /// Why the run may end now, if it may.
@@ -173,6 +215,10 @@ impl<'a> Session<'a> {
         self.options.goal == Goal::Refute && self.has_hard
     }
 
+    pub fn verified(&self) -> &Verified {
+        &self.verified
+    }
+
     /// The best checked bound, as a cost. `None` when infeasible.
     pub fn least_cost(&self) -> Option<i128> {
         self.verified.least_cost()
@@ -184,55 +230,19 @@ impl<'a> Session<'a> {
 
     /// Seconds left, rounded down to coarse steps so that plans rarely depend on the machine's mood.
     pub fn time_left(&self) -> f64 {
-        ((4.0 * self.deadline.remaining().log2()).floor() / 4.0).exp2()
+        ((4.0 * self.deadline.remaining().log2()).floor() / 4.0).exp2().min(self.horizon)
     }
 
-    /// A ceiling strictly below this, proved from `base`, ends the run. It may be minus infinity.
-    pub fn sufficient_ceiling(&self, base: &Replay<'a>) -> f64 {
-        if drops_objective(base) {
-            return 0.0;
-        }
-        let offset = self.problem.offset();
-        let target = self
-            .options
-            .target
-            .map(|target| (target.to_f64() / self.problem.value(1).to_f64()).ceil() as i128);
-        let refuted = (self.options.goal == Goal::Refute).then_some(offset + 1);
-        let goal = [self.best_cost, target, refuted].into_iter().flatten().min();
-        goal.filter(|goal| goal.unsigned_abs() < 1 << 125)
-            .map_or(f64::NEG_INFINITY, |goal| (offset - base.next_cost(goal)) as f64 + self.spacing())
-    }
-
-    /// A ceiling must be strictly below this to move the bound on its grid.
-    pub fn useful_ceiling(&self, base: &Replay<'a>) -> f64 {
-        let proved = self.least_cost().filter(|_| !drops_objective(base));
-        proved.map_or(0.0, |least| (self.problem.offset() - least) as f64)
-    }
-
-    /// The best checked ceiling, before it moved to the grid.
-    pub fn proved_ceiling(&self, base: &Replay<'a>) -> f64 {
-        let cost = |value: Decimal| value.to_f64() / self.problem.value(1).to_f64();
-        let proved = self.verified.relaxation().filter(|_| !drops_objective(base));
-        proved.map_or(0.0, |relaxation| self.problem.offset() as f64 - cost(relaxation))
-    }
-
-    /// The distance between neighbouring costs.
-    pub fn spacing(&self) -> f64 {
-        let on_grid = self.start.next_cost(0);
-        (self.start.next_cost(on_grid + 1) - on_grid) as f64
+    /// Runs provers that plan as if only this many seconds were left.
+    pub fn briefly(&mut self, seconds: f64, provers: impl FnOnce(&mut Self)) {
+        let outer = self.horizon;
+        self.horizon = seconds.min(outer);
+        provers(self);
+        self.horizon = outer;
     }
 
     fn send(&self, event: Event) {
         // Nobody listens once the deadline has passed.
         let _ = self.events.send(event);
     }
-}
-
-fn drops_objective(replay: &Replay<'_>) -> bool {
-    replay.steps().first().is_some_and(|step| **step == Step::Feasibility)
-}
-
-/// What the constraints that are not in the replay's polynomial add to its ceiling.
-pub fn pending_gain(replay: &Replay<'_>) -> f64 {
-    (0..replay.problem().constraint_count()).map(|index| (-replay.weight(index)).max(0.0)).sum()
 }

@@ -120,9 +120,14 @@ fn each_named_method_is_sound() {
 fn each_stage_of_auto_is_sound() {
     for seed in 0..1_000 {
         let problem = small_problem(seed);
-        let bounds = run_alone(&problem, |session, base| match seed % 4 {
-            0 => balance::refute(session, &session.start.clone()),
+        let bounds = run_alone(&problem, |session, base| match seed % 5 {
+            0 => balance::refute(session, &session.start.clone(), base),
             1 => spectral::prove(session, base, Reach::Higher),
+            2 => learning::prove(session, &session.start.clone(), 1.0),
+            3 => {
+                let quadratic = expansion::expand_up_to(session, session.start.clone(), 2);
+                quadratic.iter().for_each(|base| with_cuts(session, base));
+            }
             _ => with_cuts(session, base),
         });
         bounds.iter().for_each(|verified| assert_sound(&problem, verified, &format!("seed {seed}")));
@@ -160,11 +165,14 @@ fn degree_two_copes_with_weights_over_twelve_orders_of_magnitude() {
 
 #[test]
 fn cutting_planes_close_what_the_relaxation_leaves() {
-    let clique = graph((0..9).flat_map(|a| (0..a).map(move |b| (a, b, 1.0))));
-    for (problem, optimum) in [(cycle(41), 40.0), (clique, 20.0)] {
+    // The light edge makes the grid of costs fine, so that rounding to it closes nothing.
+    let heavy = |edges: Vec<(u32, u32)>| graph(edges.into_iter().map(|(a, b)| (a, b, 100.0)).chain([(0, 50, 1.0)]));
+    let ring = heavy((0..41).map(|a| (a, (a + 1) % 41)).collect());
+    let clique = heavy((0..9).flat_map(|a| (0..a).map(move |b| (a, b))).collect());
+    for (problem, optimum) in [(ring, 4_001.0), (clique, 2_001.0)] {
         let bounds = run_alone(&problem, with_cuts);
         let proved = bounds.last().unwrap().relaxation().unwrap().to_f64();
-        assert!(optimum <= proved && proved < optimum + 0.26, "{proved}");
+        assert!(optimum <= proved && proved < optimum + 26.0, "{proved}");
     }
 }
 
@@ -177,9 +185,47 @@ fn optimised_penalties_give_the_lovasz_number_of_the_pentagon() {
             .add(Predicate::Or, &[Literal::new(a, false), Literal::new((a + 1) % 5, false)], Weight::Hard)
             .unwrap();
     }
-    let bounds = run_alone(&problem, |session, base| cuts::prove(session, base, cuts::Family::Hard, 30.0));
+    let bounds =
+        run_alone(&problem, |session, base| cuts::prove(session, base, cuts::Family::Constraints, 30.0));
     let proved = bounds.last().unwrap().relaxation().unwrap().to_f64();
     assert!(5f64.sqrt() <= proved && proved < 5f64.sqrt() + 1e-2, "{proved}");
+}
+
+#[test]
+fn soft_cardinality_constraints_refute_the_pigeonhole_principle() {
+    let (mut problem, holes) = (Problem::new(Sense::Min), 16);
+    let sits = |pigeon: u32, hole: u32| Literal::new(pigeon * holes + hole, true);
+    for pigeon in 0..=holes {
+        problem
+            .add(Predicate::Or, &Vec::from_iter((0..holes).map(|hole| sits(pigeon, hole))), Weight::ONE)
+            .unwrap();
+    }
+    for hole in 0..holes {
+        let pigeons = Vec::from_iter((0..=holes).map(|pigeon| sits(pigeon, hole)));
+        problem.add(Predicate::AtMost(1), &pigeons, Weight::ONE).unwrap();
+    }
+    let outcome = solved(&problem, Options::default());
+    assert_eq!((outcome.status(), outcome.verified.least_cost()), (Status::Optimal, Some(1)));
+}
+
+#[test]
+fn a_planted_cut_is_proved_optimal_although_its_value_is_beyond_the_usual_tolerance() {
+    let rng = &mut rng(1);
+    let edges = (0..4_000).map(|edge| {
+        let (a, b) = (rng.random_range(0..100), rng.random_range(0..100));
+        (2 * a, 2 * b + u32::from(edge % 20 > 0), f64::from(rng.random_range(50..100)))
+    });
+    assert_eq!(solved(&graph(edges), with(Method::Sos { degree: Some(2) })).status(), Status::Optimal);
+}
+
+#[test]
+fn a_few_long_clauses_cost_the_spectral_bound_nothing() {
+    let mut problem = random(Family::Sat, 3, 60, 3_000);
+    let alone = relaxation(&problem, Method::Spectral { level: None });
+    for clause in random(Family::Sat, 7, 60, 300).constraints() {
+        problem.add(Predicate::Or, clause.literals, Weight::ONE).unwrap();
+    }
+    assert!(relaxation(&problem, Method::Spectral { level: None }) > 0.99 * alone);
 }
 
 #[test]
@@ -249,8 +295,12 @@ fn capping_a_few_heavy_weights_gives_a_bound_where_there_was_none() {
         problem.add(Predicate::Or, clause.literals, weight).unwrap();
     }
     assert_eq!(relaxation(&problem, Method::Spectral { level: None }), 0.0);
-    let outcome = solved(&problem, Options { target: Some(40.into()), ..Options::default() });
-    assert!(outcome.stop == Stop::Target && outcome.method.contains("spectral"), "{}", outcome.method);
+    let bounds = run_alone(&problem, |session, _| {
+        let capped = capping::capped(session, &session.start.clone()).unwrap();
+        let base = expansion::expand(session, capped).unwrap();
+        spectral::prove(session, &base, Reach::Lowest);
+    });
+    assert!(bounds.last().unwrap().least_cost() >= Some(40));
 }
 
 #[test]

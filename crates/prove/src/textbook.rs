@@ -3,8 +3,9 @@
 
 use squarecert_proof::Replay;
 
+use crate::ceilings::pending_gain;
 use crate::certify::Weighted;
-use crate::session::{Session, pending_gain};
+use crate::session::Session;
 use crate::spectral::plan::Levels;
 use crate::spectral::{Precision, estimate};
 
@@ -14,11 +15,11 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
     let polynomial = base.polynomial();
     let (mut replay, mut ceiling) = (base.clone(), polynomial.constant + pending_gain(base));
     for level in polynomial.levels() {
-        let norm: f64 = level.coefficients().iter().map(|coefficient| coefficient.abs()).sum();
+        let alone = polynomial.select_degrees(|degree| degree == level.degree());
+        let norm = alone.norm();
         let running = level.degree() > 1 && session.begin(&format!("{NAME}, degree {}", level.degree()));
-        let levels =
-            running.then(|| Levels::of(&polynomial.select_degrees(|degree| degree == level.degree())));
-        let plan = levels.flatten().and_then(|levels| levels.textbook_plan(session));
+        let plan =
+            running.then(|| Levels::of(&alone)).flatten().and_then(|levels| levels.textbook_plan(session));
         let bounded = plan.and_then(|plan| replay.draft(plan.layout).ok()).and_then(|draft| {
             let weighted = Weighted::new(&draft, std::iter::repeat_n(1.0, draft.matrix().rows()));
             let precision = Precision { useless: norm, sufficient: f64::NEG_INFINITY, time_share: 0.4 };

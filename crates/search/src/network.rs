@@ -52,15 +52,15 @@ pub(crate) fn slot(variable: usize, value: bool) -> usize {
 impl Network {
     pub fn new(problem: &Problem) -> Self {
         let mut rules = Rules {
-            offset: problem.offset(),
+            // A negative weight is a reward now, and a price for meeting the constraint.
+            offset: problem.least_conceivable_cost(),
             contradictory: false,
             literals: Lists::new(),
             prices: vec![],
             scratch: vec![],
         };
         let active = || problem.constraints().filter(|constraint| constraint.hard || constraint.weight != 0);
-        // A negative weight is a reward now, and a price for meeting the constraint.
-        rules.offset += active().map(|constraint| constraint.weight.min(0)).sum::<i128>();
+
         let (parities, others): (Vec<_>, Vec<_>) =
             active().filter(|&c| !rules.add_clauses(c)).partition(|c| *c.predicate == Predicate::Xor);
         let clauses = 0..rules.prices.len();

@@ -30,6 +30,8 @@ const NANOSECONDS_PER_OPERATION: f64 = 1.3;
 /// Past this size, operations were measured to slow down as its cube root.
 const CACHED_SIZE: f64 = 3e5;
 const SIZE_PER_VARIABLE: f64 = 50.0;
+/// The memory per constraint, literal and variable: shared, and for each thread.
+const BYTES: [(usize, usize); 3] = [(32, 24), (8, 0), (32, 20)];
 
 enum Model {
     Quadratic(Quadratic),
@@ -63,15 +65,21 @@ impl Search {
         let model = Quadratic::new(problem)
             .map_or_else(|| Model::Network(Box::new(Network::new(problem))), Model::Quadratic);
         let least_cost = match &model {
-            Model::Quadratic(_) => {
-                problem.offset() + problem.constraints().map(|c| c.weight.min(0)).sum::<i128>()
-            }
+            Model::Quadratic(_) => problem.least_conceivable_cost(),
             Model::Network(network) => network.offset,
         };
         let mut rng = SmallRng::seed_from_u64(seed);
         let values = (0..problem.variables()).map(|_| rng.random()).collect();
         let best = Point { score: Score { infeasibility: usize::MAX, cost: 0 }, values };
         Self { model, least_cost, best, started: false, rng }
+    }
+
+    /// About how much memory a search on the current pool takes.
+    pub fn bytes(problem: &Problem) -> f64 {
+        let threads = rayon::current_num_threads();
+        let sizes = [problem.constraint_count(), problem.literal_count(), problem.variables()];
+        sizes.iter().zip(BYTES).map(|(size, (shared, own))| size * (shared + threads * own)).sum::<usize>()
+            as f64
     }
 
     /// Searches for about `work` nanoseconds, counted in operations, on each thread of the current pool.

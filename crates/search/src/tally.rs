@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use squarecert_model::{Constraint, Literal, Predicate, Relation, TruthTable};
+use squarecert_model::{Comparison, Constraint, Literal, Predicate, TruthTable};
 
 /// Beyond every total, and far from overflow.
 const UNBOUNDED: i128 = 1 << 126;
@@ -39,21 +39,17 @@ impl Tally {
     pub fn new(constraint: Constraint<'_>, inverted: bool) -> Self {
         let literals = constraint.literals;
         let singles = || literals.chunks(1);
-        let counted =
-            |least, most| (singles().map(|single| (1, single)).collect(), Test::Within(least, most));
-        let (products, test): (Vec<(i128, &[Literal])>, _) = match constraint.predicate {
-            Predicate::Or => counted(1, UNBOUNDED),
-            Predicate::NotAllEqual => counted(1, literals.len() as i128 - 1),
-            Predicate::AtLeast(least) => counted(i128::from(*least), UNBOUNDED),
-            Predicate::AtMost(most) => counted(-UNBOUNDED, i128::from(*most)),
-            Predicate::Table(table) => {
+        let (products, test) = match (constraint.comparison(), constraint.predicate) {
+            (Some(Comparison { products, right, equation }), _) => {
+                (products, Test::Within(right, if equation { right } else { UNBOUNDED }))
+            }
+            (None, Predicate::NotAllEqual) => {
+                (singles().map(|single| (1, single)).collect(), Test::Within(1, literals.len() as i128 - 1))
+            }
+            (None, Predicate::Table(table)) => {
                 ((0..).map(|bit| 1 << bit).zip(singles()).collect(), Test::Table(table.clone()))
             }
-            Predicate::Sum(sum) => {
-                let most = if sum.relation() == Relation::Equal { sum.right() } else { UNBOUNDED };
-                (sum.products(literals).collect(), Test::Within(sum.right(), most))
-            }
-            Predicate::Xor => unreachable!("a parity is not a tally"),
+            (None, _) => unreachable!("a parity is not a tally"),
         };
         let mut variables: Vec<u32> = literals.iter().map(|literal| literal.variable() as u32).collect();
         variables.sort_unstable();

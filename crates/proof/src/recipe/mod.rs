@@ -54,14 +54,14 @@ impl Matrix {
         let mut renamed = vec![0; variables[variables.len() - 1] as usize + 1];
         (0..).zip(&variables).for_each(|(new, &old)| renamed[old as usize] = new);
         let whole = levels.map(|variable| renamed[variable as usize], convert);
-        let mut mass = norm(&whole);
+        let mut mass = whole.norm();
         require!(mass <= 1e15, "the unit is too small for the coefficients");
 
         let pivots = match form {
             Form::Bordered => &[][..],
             Form::Kikuchi { pivots, .. } | Form::Pairs { pivots } => &pivots.0[..],
         };
-        let is_squared = |degree: usize| !pivots.is_empty() && degree >= 3 && degree % 2 == 1;
+        let is_squared = |degree: usize| !pivots.is_empty() && needs_cauchy_schwarz(degree);
         let quotients = Quotients::new(&whole.select_degrees(is_squared), variables.len(), pivots, limits)?;
         let mut direct = whole.select_degrees(|degree| !is_squared(degree));
         let universe = variables.len() + usize::from(direct.levels().any(|level| level.degree() % 2 == 1));
@@ -189,6 +189,7 @@ impl<'a, const W: usize> Product<'a, W> {
     }
 }
 
-fn norm(polynomial: &Polynomial<f64>) -> f64 {
-    polynomial.terms().map(|(_, coefficient)| coefficient.abs()).sum()
+/// Whether a form with pivots squares the terms of this degree.
+pub fn needs_cauchy_schwarz(degree: usize) -> bool {
+    degree >= 3 && degree % 2 == 1
 }

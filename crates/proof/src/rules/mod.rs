@@ -7,6 +7,7 @@ pub mod gram;
 pub mod majorant;
 pub mod parity;
 pub mod penalty;
+pub mod resolution;
 pub mod slack;
 pub mod spectral;
 pub mod square;

@@ -7,20 +7,16 @@ use std::sync::Arc;
 
 use squarecert_model::fourier::{Expander, MAX_EXPANDED_ARITY};
 
-use crate::ledger::MAX_TICKS;
 use crate::rejection::{require, required};
 use crate::step::Contradiction;
 use crate::{Fault, Replay};
-
-const TOO_LARGE: &str = "a weight is too large";
 
 pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Result<(), Fault> {
     let mut ledger = replay.ledger();
     let mut weights = replay.weights.to_vec();
     let mut expander = Expander::default();
     for Contradiction { constraints, weight } in contradictions {
-        let spent = i128::try_from(*weight).ok().and_then(|weight| replay.scale.weight_of_integer(weight));
-        let spent = required(spent, TOO_LARGE)?;
+        let spent = replay.scale.whole_weight(*weight)?;
         // Each constraint holds when its ±monomial is +1, so a product of −1 is a contradiction.
         let (mut product, mut negative, mut all_hard) = (HashSet::new(), false, true);
         for &index in constraints {
@@ -36,13 +32,9 @@ pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Resul
             }
             negative ^= sign != negated;
             all_hard &= constraint.hard;
-            if negated {
-                ledger.add(&[], spent);
-                weights[index] += spent;
-            } else if !constraint.hard {
-                weights[index] -= spent;
+            if !constraint.hard {
+                ledger.spend(&mut weights[index], spent)?;
             }
-            require!(weights[index].unsigned_abs() <= MAX_TICKS, "{TOO_LARGE}");
         }
         require!(negative && product.is_empty(), "the constraints do not sum to 0 = 1");
         ledger.add(&[], -spent);

@@ -1,10 +1,14 @@
 //! On feasible points a hard inequality's slack `σ` is non-negative, and an equation's is zero. So `aσ + bσ²` may be
-//! added with `a, b ≥ 0`, or with any signs for an equation. Each coefficient takes at most four roundings, which the
-//! ledger pays for. A long linear constraint stays as long as it was written.
+//! added with `a, b ≥ 0`, or with any signs for an equation. A soft constraint whose slack is never below `−D` has
+//! `σ + D·violated ≥ 0`, so there `aσ` costs `aD` of its weight, which is rounded up. Each coefficient takes at most
+//! four roundings, which the ledger pays for. A long linear constraint stays as long as it was written.
+
+use std::sync::Arc;
 
 use squarecert_model::fourier::{MAX_EXPANDED_ARITY, set_bits};
-use squarecert_model::{Constraint, Literal, Predicate, Relation};
+use squarecert_model::{Comparison, Constraint, Literal};
 
+use crate::ledger::{EPSILON, MAX_TICKS};
 use crate::rejection::{require, required};
 use crate::step::SlackMultiple;
 use crate::{Fault, Replay};
@@ -16,21 +20,16 @@ pub struct Slack {
     pub terms: Vec<(Vec<u32>, f64)>,
     /// Whether the slack of a feasible point is zero.
     pub equation: bool,
+    /// How far below zero it can be at a feasible point, once rounded.
+    pub deficit: f64,
 }
 
 impl Slack {
     /// `None` for other predicates, and for products too long to expand. Fixed variables are substituted.
     pub fn of(constraint: Constraint<'_>, fixed: impl Fn(usize) -> Option<bool>) -> Option<Self> {
-        let singles = |sign: i128| constraint.literals.chunks(1).map(|literal| (sign, literal)).collect();
-        let (products, right, equation): (Vec<(i128, &[Literal])>, _, _) = match constraint.predicate {
-            Predicate::Or => (singles(1), 1, false),
-            Predicate::AtLeast(least) => (singles(1), i128::from(*least), false),
-            Predicate::AtMost(most) => (singles(-1), -i128::from(*most), false),
-            Predicate::Sum(sum) => {
-                (sum.products(constraint.literals).collect(), sum.right(), sum.relation() == Relation::Equal)
-            }
-            _ => return None,
-        };
+        let Comparison { products, right, equation } = constraint.comparison()?;
+        let least_left: i128 = products.iter().map(|product| product.0.min(0)).sum();
+        let deficit = if constraint.hard { 0.0 } else { (right - least_left).max(0) as f64 };
         let mut terms = vec![(vec![], -right as f64)];
         for (coefficient, factors) in products {
             if factors.iter().any(|factor| fixed(factor.variable()).is_some_and(|value| !factor.holds(value)))
@@ -50,27 +49,31 @@ impl Slack {
                 terms.push((variables, if negations % 2 == 0 { size } else { -size }));
             }
         }
-        Some(Self { terms, equation })
+        Some(Self { terms, equation: equation && constraint.hard, deficit })
     }
 }
 
 pub fn apply(replay: &mut Replay<'_>, multiples: &[SlackMultiple]) -> Result<(), Fault> {
     let mut ledger = replay.ledger();
+    let mut weights = replay.weights.to_vec();
     let mut added = 0.0;
-    for &SlackMultiple { constraint, linear, quadratic } in multiples {
-        let hard = replay.hard_constraint(constraint)?;
-        if let Predicate::Sum(sum) = hard.predicate {
-            let terms = |(_, factors): (_, &[Literal])| f64::from(1 << factors.len().min(MAX_EXPANDED_ARITY));
-            replay.reserve_terms(added + sum.products(hard.literals).map(terms).sum::<f64>())?;
-        }
-        let slack = Slack::of(hard, |variable| replay.fixed(variable));
-        let Slack { terms, equation } = required(slack, "a constraint has no slack polynomial")?;
+    for &SlackMultiple { constraint: index, linear, quadratic } in multiples {
+        let constraint = replay.constraint(index)?;
+        let products = constraint.comparison().into_iter().flat_map(|comparison| comparison.products);
+        let expanded = products.map(|(_, factors)| f64::from(1 << factors.len().min(MAX_EXPANDED_ARITY)));
+        replay.reserve_terms(added + expanded.sum::<f64>())?;
+        let slack = Slack::of(constraint, |variable| replay.fixed(variable));
+        let Slack { terms, equation, deficit } = required(slack, "a constraint has no slack polynomial")?;
         require!(
             equation || (linear >= 0.0 && quadratic >= 0.0),
-            "inequality {constraint} has a negative multiplier"
+            "inequality {index} has a negative multiplier"
         );
         // A tiny multiplier could underflow in a product that a large coefficient then magnifies.
         require!(quadratic == 0.0 || quadratic.abs() >= 1e-200, "a multiplier is too small");
+        let change = replay.scale.weight_of_real(-linear * deficit * (1.0 + 2.0 * EPSILON));
+        weights[index] += required(change, "a multiplier is not finite, or too large")?;
+        require!(weights[index].unsigned_abs() <= MAX_TICKS, "a multiplier is too large");
+
         let partners = if quadratic == 0.0 { &[][..] } else { &terms[..] };
         added += terms.len() as f64 * (1.0 + partners.len() as f64 / 4.0);
         replay.reserve_terms(added)?;
@@ -83,5 +86,6 @@ pub fn apply(replay: &mut Replay<'_>, multiples: &[SlackMultiple]) -> Result<(),
         }
     }
     replay.polynomial = ledger.finish()?;
+    replay.weights = Arc::new(weights);
     Ok(())
 }

@@ -74,8 +74,16 @@ fn hard_constraints() -> Vec<Case> {
                 (json!({"slack": [slack(0, -1.0, 0.0)]}), "negative multiplier"),
                 (json!({"slack": [slack(0, 0.0, -1.0)]}), "negative multiplier"),
                 (json!({"slack": [slack(0, 1e300, 1e300)]}), "not finite"),
-                (json!({"slack": [slack(5, 1.0, 0.0)]}), "not hard"),
                 (json!({"slack": [slack(6, 1.0, 0.0)]}), "no slack"),
+            ],
+        },
+        Case {
+            problem: problem(Wcnf, "h d -1 1 2 3 4 0|6 d 2 1 2 0|3 3 4 0"),
+            // The first soft constraint can be short by 2, so its multiplier costs twice as much of its weight.
+            steps: json!([{"slack": [slack(0, 3.0, 0.0), slack(1, 2.999, 0.0), slack(2, 2.999, 0.0)]}]),
+            wrong: vec![
+                (json!({"slack": [slack(1, -1.0, 0.0)]}), "negative multiplier"),
+                (json!({"slack": [slack(1, 1e300, 0.0)]}), "too large"),
             ],
         },
         Case {
@@ -137,6 +145,82 @@ fn parities_and_majorants() -> Vec<Case> {
                 (majorant(&[0, 1], json!({"by_subset": [1, 0, -1, 0]}), 2), "above the violation"),
                 (majorant(&[0, 1], json!({"by_subset": [1, -1]}), 2), "one number per subset"),
                 (majorant(&[0, 1], json!({"by_degree": [0]}), 2), "not symmetric"),
+            ],
+        },
+    ]
+}
+
+fn resolutions() -> Vec<Case> {
+    let core = |shares: Value, least: u64, axioms: Value, chains: Value| json!({"resolution": [{"shares": shares, "least": least, "axioms": axioms, "chains": chains}]});
+    // The last constraint is paid for when it holds.
+    let square = || problem(Wcnf, "h 1 2 0|h -1 2 0|5 1 -2 0|-3 d 2 1 2 0");
+    let shares = || json!([[2, 3], [3, 3]]);
+    let axioms = |last: Value| json!([[0, [1, 2]], [1, [-1, 2]], [2, [1, -2]], last]);
+    let (right, chains) = (|| axioms(json!([3, [-1, -2]])), || json!([[0, 1], [2, 3, 4]]));
+    // Variables 3 to 6 say that a constraint is paid for. The first one is, and so is the second or the last.
+    let payments = |too_much: Value| {
+        json!([[0, [1, 3]], [2, [-1]], [1, [2, 4]], [3, [-2, 6]], [null, too_much], [null, [-3, -6]]])
+    };
+    let payment_chains = || json!([[0, 1], [2, 3, 4, 5, 6]]);
+    vec![
+        Case {
+            problem: square(),
+            steps: json!([core(shares(), 3, right(), chains())]),
+            wrong: vec![
+                (core(shares(), 4, right(), chains()), "for granted"),
+                (core(shares(), 0, right(), chains()), "claims nothing"),
+                (core(json!([[2, 3]]), 3, right(), chains()), "for granted"),
+                (core(json!([[2, 3], [2, 3]]), 3, right(), chains()), "two shares"),
+                (core(json!([[0, 3]]), 3, right(), chains()), "is hard"),
+                (core(shares(), 3, axioms(json!([3, [-1]])), chains()), "does not imply"),
+                (core(shares(), 3, axioms(json!([3, [1, 2]])), chains()), "does not imply"),
+                (core(shares(), 3, axioms(json!([3, [-1, -2, 1]])), chains()), "repeats"),
+                (core(shares(), 3, axioms(json!([3, [-1, -2, 7]])), chains()), "out of range"),
+                (core(shares(), 3, axioms(json!([null, [-1, -2]])), chains()), "do not reach"),
+                (core(shares(), 3, right(), json!([[0, 3]])), "several variables"),
+                (core(shares(), 3, right(), json!([[0, 1], []])), "chain is empty"),
+                (core(shares(), 3, right(), json!([[0, 1], [5]])), "too early"),
+                (core(shares(), 3, right(), json!([[0, 1]])), "not empty"),
+                (core(shares(), 3, json!([]), json!([])), "not empty"),
+            ],
+        },
+        Case {
+            problem: problem(Wcnf, "h 1 0|h -1 2 0|h -2 0|1 1 0"),
+            steps: json!([core(
+                json!([]),
+                1,
+                json!([[0, [1]], [1, [-1, 2]], [2, [-2]]]),
+                json!([[0, 1, 2]])
+            )]),
+            wrong: vec![(core(json!([]), 1, json!([[3, [1]]]), json!([])), "for granted")],
+        },
+        Case {
+            problem: problem(Wcnf, "2 1 0|3 2 0|7 -1 0|4 -2 0"),
+            steps: json!([core(
+                json!([[0, 2], [1, 3], [2, 5], [3, 4]]),
+                5,
+                payments(json!([-3, -4])),
+                payment_chains()
+            )]),
+            wrong: vec![
+                (
+                    core(
+                        json!([[0, 1], [1, 3], [2, 5], [3, 4]]),
+                        5,
+                        payments(json!([-3, -4])),
+                        payment_chains(),
+                    ),
+                    "do not reach",
+                ),
+                (
+                    core(
+                        json!([[0, 2], [1, 3], [2, 5], [3, 4]]),
+                        5,
+                        payments(json!([-3, 4])),
+                        payment_chains(),
+                    ),
+                    "do not reach",
+                ),
             ],
         },
     ]
@@ -210,7 +294,9 @@ fn squares_and_matrices() -> Vec<Case> {
 }
 
 pub fn cases() -> impl Iterator<Item = Case> {
-    [hard_constraints(), parities_and_majorants(), squares_and_matrices()].into_iter().flatten()
+    [hard_constraints(), parities_and_majorants(), resolutions(), squares_and_matrices()]
+        .into_iter()
+        .flatten()
 }
 
 #[test]

@@ -46,15 +46,11 @@ struct Tree {
     touched: Vec<Literal>,
 }
 
-fn slot(literal: Literal) -> usize {
-    2 * literal.variable() + usize::from(literal.is_positive())
-}
-
 impl Tree {
     fn shortest_cycle(&mut self, solver: &Lagrangian, source: u32) -> Option<Vec<Literal>> {
-        self.touched.drain(..).for_each(|literal| self.reached[slot(literal)] = None);
+        self.touched.drain(..).for_each(|literal| self.reached[literal.index()] = None);
         let start = Literal::new(source, true);
-        self.reached[slot(start)] = Some((0.0, start));
+        self.reached[start.index()] = Some((0.0, start));
         self.touched.push(start);
         // The bits of a non-negative float sort as the float does.
         let mut queue = BinaryHeap::from([Reverse((0, start))]);
@@ -64,7 +60,7 @@ impl Tree {
             if 2.0 * distance >= shortest || work > MAX_WORK {
                 break;
             }
-            if self.reached[slot(here)].is_some_and(|(best, _)| best < distance) {
+            if self.reached[here.index()].is_some_and(|(best, _)| best < distance) {
                 continue;
             }
             for (node, product) in solver.neighbours(here.variable()).take(MAX_WORK) {
@@ -72,12 +68,13 @@ impl Tree {
                 for (same, product) in [(true, product), (false, -product)] {
                     let next = Literal::new(node, here.is_positive() == same);
                     let further = distance + STEP_TOLL + 0.5 * (1.0 - product).max(0.0);
-                    if further < shortest && self.reached[slot(next)].is_none_or(|(best, _)| further < best) {
-                        self.reached[slot(next)] = Some((further, here));
+                    if further < shortest && self.reached[next.index()].is_none_or(|(best, _)| further < best)
+                    {
+                        self.reached[next.index()] = Some((further, here));
                         self.touched.push(next);
                         queue.push(Reverse((further.to_bits(), next)));
                         if let Some((back, _)) =
-                            self.reached[slot(!next)].filter(|(back, _)| further + back < shortest)
+                            self.reached[(!next).index()].filter(|(back, _)| further + back < shortest)
                         {
                             (shortest, meeting) = (further + back, Some(next));
                         }
@@ -92,7 +89,7 @@ impl Tree {
     fn cycle_through(&self, meeting: Literal) -> Option<Vec<Literal>> {
         let path = |end: Literal| -> Vec<Literal> {
             let before = |&here: &Literal| {
-                self.reached[slot(here)].map(|(_, before)| before).filter(|&before| before != here)
+                self.reached[here.index()].map(|(_, before)| before).filter(|&before| before != here)
             };
             std::iter::successors(Some(end), before).collect()
         };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use squarecert_model::{Literal, Polynomial};
+use squarecert_model::{Literal, Polynomial, TermSum};
 use squarecert_proof::step::{SlackMultiple, Square};
 use squarecert_proof::{Replay, Step};
 
@@ -15,7 +15,7 @@ pub enum Source {
     OddSum(Vec<Literal>),
     /// Minus the violation of a hard constraint.
     Penalty(usize),
-    /// A hard constraint's slack, or minus it for the other side of an equation.
+    /// A constraint's slack, or minus it for the other side of an equation.
     Slack(usize, bool),
     /// Minus the square of an equation's slack.
     SquaredSlack(usize),
@@ -26,6 +26,8 @@ pub struct Inequality {
     pub source: Source,
     pub constant: f64,
     pub terms: Vec<([u32; 2], f64)>,
+    /// The greatest multiplier, in cost units.
+    pub cap: f64,
 }
 
 fn product(a: Literal, b: Literal) -> ([u32; 2], f64) {
@@ -36,7 +38,7 @@ impl Inequality {
     pub fn cycle(path: Vec<Literal>) -> Self {
         let steps = path.windows(2).map(|step| product(step[0], !step[1]));
         let terms = steps.chain([product(path[0], path[path.len() - 1])]).collect();
-        Self { constant: path.len() as f64 - 2.0, terms, source: Source::Cycle(path) }
+        Self { constant: path.len() as f64 - 2.0, terms, source: Source::Cycle(path), cap: f64::INFINITY }
     }
 
     pub fn odd_sum(mut literals: Vec<Literal>) -> Self {
@@ -51,6 +53,7 @@ impl Inequality {
             constant: (literals.len() / 2) as f64,
             terms: pairs.collect(),
             source: Source::OddSum(literals),
+            cap: f64::INFINITY,
         }
     }
 }
@@ -59,6 +62,7 @@ impl Inequality {
 pub struct Constrained {
     pub source: Source,
     pub polynomial: Polynomial<f64>,
+    pub cap: f64,
 }
 
 /// The pairs whose products matter. Node 0 is the constant 1, and the others are the variables that occur.
@@ -83,8 +87,17 @@ impl Graph {
         );
         variables.sort_unstable();
         variables.dedup();
-        let energy: f64 = quadratic.terms().map(|term| term.1 * term.1).sum();
-        let unit = if energy > 0.0 { (energy / quadratic.term_count() as f64).sqrt() } else { 1.0 };
+        // Soft constraints are part of the objective too, and pull at most as hard as their caps allow.
+        let mut pulls = TermSum::default();
+        pulls.add_polynomial(&quadratic);
+        for Constrained { polynomial, cap, .. } in
+            constraints.iter().filter(|constraint| constraint.cap.is_finite())
+        {
+            polynomial.terms().for_each(|(monomial, coefficient)| pulls.add(monomial, cap * coefficient));
+        }
+        let pulls = pulls.finish();
+        let energy: f64 = pulls.terms().map(|term| term.1 * term.1).sum();
+        let unit = if energy > 0.0 { (energy / pulls.term_count() as f64).sqrt() } else { 1.0 };
         let mut graph =
             Self { variables, ends: vec![], objective: vec![], unit, own_edges: 0, index: HashMap::new() };
         for (monomial, coefficient) in quadratic.terms() {
@@ -116,10 +129,10 @@ impl Graph {
         })
     }
 
-    pub fn place(&self, Constrained { source, polynomial }: Constrained) -> Inequality {
+    pub fn place(&self, Constrained { source, polynomial, cap }: Constrained) -> Inequality {
         let terms =
             polynomial.terms().map(|(monomial, coefficient)| (self.ends_of(monomial), coefficient)).collect();
-        Inequality { source, constant: polynomial.constant, terms }
+        Inequality { source, constant: polynomial.constant, terms, cap }
     }
 
     fn ends_of(&self, monomial: &[u32]) -> [u32; 2] {
@@ -133,20 +146,20 @@ impl Graph {
 }
 
 /// The steps that add `multiplier · inequality` for each source, with multipliers in cost units.
-pub fn steps(base: &Replay<'_>, graph: &Graph, multipliers: Vec<(Source, f64)>) -> Vec<Step> {
+pub fn steps(base: &Replay<'_>, graph: &Graph, multipliers: &[(Source, f64)]) -> Vec<Step> {
     let (mut squares, mut slacks, mut penalties) = (vec![], vec![], vec![]);
-    for (source, multiplier) in multipliers {
+    for &(ref source, multiplier) in multipliers {
         // Fewer digits make a shorter proof.
         let half = format!("{:.6e}", 0.5 * multiplier).parse().unwrap_or(0.0);
         let square = |literals: &[Literal]| {
             Square(half, literals.iter().map(|&literal| graph.term(literal)).collect())
         };
         let slack = |constraint, linear, quadratic| SlackMultiple { constraint, linear, quadratic };
-        match source {
-            Source::Cycle(path) => {
+        match *source {
+            Source::Cycle(ref path) => {
                 squares.extend(path[1..].windows(2).map(|step| square(&[path[0], !step[0], step[1]])))
             }
-            Source::OddSum(literals) => squares.push(square(&literals)),
+            Source::OddSum(ref literals) => squares.push(square(literals)),
             Source::Penalty(constraint) => penalties.push((constraint, multiplier)),
             Source::Slack(constraint, negated) => {
                 slacks.push(slack(constraint, if negated { -multiplier } else { multiplier }, 0.0))
@@ -154,14 +167,16 @@ pub fn steps(base: &Replay<'_>, graph: &Graph, multipliers: Vec<(Source, f64)>) 
             Source::SquaredSlack(constraint) => slacks.push(slack(constraint, 0.0, -multiplier)),
         }
     }
-    let mut steps = vec![];
+    let mut steps = Vec::from_iter((!slacks.is_empty()).then_some(Step::Slack(slacks)));
     if !penalties.is_empty() {
-        let mut weights: Vec<f64> =
-            (0..base.problem().constraint_count()).map(|index| base.weight(index)).collect();
+        // What the slacks have left of soft weights is given up, or it would be expanded too.
+        let mut weights = vec![0.0; base.problem().constraint_count()];
         penalties.into_iter().for_each(|(constraint, multiplier)| weights[constraint] = multiplier);
-        steps.extend([Step::Penalty(weights.into_iter().collect()), Step::Expand(super::hard::MAX_ARITY)]);
+        steps.extend([
+            Step::Penalty(weights.into_iter().collect()),
+            Step::Expand(super::constraints::MAX_ARITY),
+        ]);
     }
-    steps.extend((!slacks.is_empty()).then_some(Step::Slack(slacks)));
     steps.extend((!squares.is_empty()).then_some(Step::Square(squares)));
     steps
 }

@@ -1,7 +1,8 @@
 //! The augmented Lagrangian of `max ⟨C, VVᵀ⟩` subject to `g_r(VVᵀ) ≥ 0`.
 //!
 //! With `μ_r = max(λ_r − ρ g_r, 0)`, it is `⟨C, VVᵀ⟩ − Σ μ_r² / (2ρ)`. Its gradient is that of the plain problem whose
-//! edge weights have gained `Σ μ_r g_r`, and after an ascent the `μ` become the new multipliers.
+//! edge weights have gained `Σ μ_r g_r`, and after an ascent the `μ` become the new multipliers. A multiplier with a cap
+//! is clamped to it, and its penalty is linear from there on.
 
 use std::collections::HashSet;
 
@@ -16,6 +17,13 @@ use crate::mixing::{Mixer, Vectors, with_rank};
 /// The first `ρ`, for inequalities of unit norm and edge weights of unit size. A larger one moves the multipliers faster,
 /// and makes the ascent stiffer and its errors count for more.
 const PENALTY: f32 = 1.0;
+/// Multiplier updates per round of separation, and quasi-Newton steps per update.
+const UPDATES: usize = 4;
+const STEPS: usize = 12;
+/// Noise added to the vectors in each round, so that their rank can grow back.
+const NOISE: f32 = 0.01;
+/// What an evaluation takes for each entry of its tables, with its share of everything else in a round.
+const SECONDS_PER_ENTRY: f64 = 3e-9;
 /// Sweeps that estimate the bound that the multipliers give.
 const ESTIMATE_SWEEPS: usize = 30;
 /// Near an optimum the vectors collapse to a low rank, a saddle that hides part of the bound. Noise lets them leave it.
@@ -29,6 +37,7 @@ struct Row {
     constant: f32,
     terms: Vec<Entry>,
     multiplier: f32,
+    cap: f32,
 }
 
 pub struct Lagrangian {
@@ -38,6 +47,8 @@ pub struct Lagrangian {
     rows: Vec<Row>,
     present: HashSet<Source>,
     tables: Tables,
+    /// Entries of the tables that evaluations have read.
+    work: usize,
 }
 
 /// The rows and the graph in the shapes that an evaluation reads, and its intermediate results.
@@ -87,13 +98,13 @@ impl Lagrangian {
         let vectors = Vectors::random(graph.nodes(), rank, rng);
         let tables = Tables::new(&graph, &[]);
         let mut solver =
-            Self { graph, vectors, penalty: PENALTY, rows: vec![], present: HashSet::new(), tables };
+            Self { graph, vectors, penalty: PENALTY, rows: vec![], present: HashSet::new(), tables, work: 0 };
         solver.vectors = solver.estimate(rng).1;
         solver
     }
 
     pub fn add(&mut self, inequalities: impl IntoIterator<Item = Inequality>) {
-        for Inequality { source, constant, terms } in inequalities {
+        for Inequality { source, constant, terms, cap } in inequalities {
             if self.present.insert(source.clone()) {
                 let scale = terms.iter().map(|term| term.1 * term.1).sum::<f64>().sqrt().recip();
                 let entry = |(ends, value): ([u32; 2], f64)| Entry {
@@ -107,6 +118,7 @@ impl Lagrangian {
                     constant: (scale * constant) as f32,
                     terms,
                     multiplier: 0.0,
+                    cap: (cap / (scale * self.graph.unit)) as f32,
                 });
             }
         }
@@ -144,7 +156,21 @@ impl Lagrangian {
         own.map(|entry| (entry.column, self.tables.products[entry.value as usize][0]))
     }
 
-    pub fn ascend(&mut self, steps: usize, deadline: &Deadline) {
+    /// About how long the rounds so far took, counted in operations.
+    pub fn seconds(&self) -> f64 {
+        SECONDS_PER_ENTRY * self.work as f64
+    }
+
+    /// One round: a few ascents, each followed by an update of the multipliers.
+    pub fn improve(&mut self, deadline: &Deadline, rng: &mut impl Rng) {
+        self.vectors = self.vectors.shaken(self.vectors.rank(), NOISE, rng);
+        for _ in 0..UPDATES {
+            self.ascend(deadline);
+            self.rows.iter_mut().zip(&self.tables.forces).for_each(|(row, &[force])| row.multiplier = force);
+        }
+    }
+
+    fn ascend(&mut self, deadline: &Deadline) {
         // A node's curvature: its pull, and the penalty of the rows through it, spread over the directions in use.
         let pulls = self.vectors.dual(&self.matrix(&self.tables.weights)).0;
         let stiffness = |edge: u32| {
@@ -156,18 +182,14 @@ impl Lagrangian {
         };
         let scales: Vec<f32> = (0..self.graph.nodes()).map(|node| curvature(node).recip()).collect();
         let start = self.vectors.clone();
-        self.vectors = Lbfgs::new(&scales).ascend(self, start, steps, deadline);
+        self.vectors = Lbfgs::new(&scales).ascend(self, start, STEPS, deadline);
     }
 
     pub fn soften(&mut self) {
         self.penalty *= 0.4;
     }
 
-    pub fn update_multipliers(&mut self) {
-        self.rows.iter_mut().zip(&self.tables.forces).for_each(|(row, &[force])| row.multiplier = force);
-    }
-
-    /// About the bound that the multipliers give, over the unit, and the vectors that reach it.
+    /// About the bound that the multipliers give, in cost units, and the vectors that reach it.
     pub fn estimate(&self, rng: &mut impl Rng) -> (f64, Vectors) {
         let matrix = self.matrix(&self.tables.weights);
         let (mixer, mut vectors) =
@@ -177,7 +199,7 @@ impl Lagrangian {
         }
         let constants: f64 =
             self.rows.iter().map(|row| f64::from(row.multiplier) * f64::from(row.constant)).sum();
-        (constants + vectors.dual(&matrix).1, vectors)
+        (self.graph.unit * (constants + vectors.dual(&matrix).1), vectors)
     }
 
     fn matrix(&self, weights: &[f32]) -> SparseMatrix {
@@ -193,6 +215,7 @@ impl Lagrangian {
         let Tables { by_row, by_edge, incidence, products, forces, weights } = &mut self.tables;
         let (graph, rows, penalty) = (&self.graph, &self.rows, self.penalty);
         let work = 2 * (by_row.entries().len() + incidence.entries().len());
+        self.work += work / 2 + 10 * vectors.len();
         let earned = map_pieces(
             products,
             work,
@@ -216,8 +239,9 @@ impl Lagrangian {
                 let mut paid = 0.0;
                 for (index, [force]) in (first..).zip(piece) {
                     let slack = rows[index].constant + combine(by_row.row(index), products, |value| value)[0];
-                    *force = (rows[index].multiplier - penalty * slack).max(0.0);
-                    paid += f64::from(*force).powi(2);
+                    let wanted = rows[index].multiplier - penalty * slack;
+                    *force = wanted.max(0.0).min(rows[index].cap);
+                    paid += f64::from(*force) * f64::from(2.0 * wanted - *force);
                 }
                 paid
             },

@@ -11,7 +11,8 @@ use squarecert_proof::Replay;
 use squarecert_sos::{Basis, Maximiser, Parity, Size};
 
 use self::attempt::{Ambition, Attempt};
-use crate::session::{Session, pending_gain};
+use crate::ceilings::pending_gain;
+use crate::session::Session;
 use crate::{PlannedMethod, Refusal};
 
 /// A basis must have this many times the rows of the last one to be worth starting afresh.
@@ -34,6 +35,9 @@ const LEAST_QUADRATIC_SHARE: f64 = 0.5;
 /// The most that a larger partial basis is expected to cut from a scout's bound, as a share of its range.
 const MOST_GAIN: f64 = 0.35;
 
+/// The share of a polynomial's norm that may lie above degree 4 while that degree is still the best way to bound it.
+const UNREACHED_SHARE: f64 = 0.15;
+
 /// A replay's ceiling as a polynomial in consecutive variables.
 struct Objective {
     polynomial: Polynomial<f64>,
@@ -54,11 +58,6 @@ impl Objective {
         Parity::of(&self.polynomial)
     }
 
-    /// The lowest degree from 4 whose squares reach every term.
-    fn lowest_degree(&self) -> usize {
-        self.polynomial.degree().next_multiple_of(2).max(4)
-    }
-
     fn full_rows(&self, degree: usize) -> f64 {
         Size::full(self.variables.len(), degree, self.parity()).rows
     }
@@ -74,6 +73,11 @@ impl Objective {
     }
 }
 
+/// The lowest degree from 4 whose squares reach every term.
+fn lowest_degree<T: Copy>(polynomial: &Polynomial<T>) -> usize {
+    polynomial.degree().next_multiple_of(2).max(4)
+}
+
 /// Proves the least bound of a degree, by default the lowest, or refuses if that cannot fit in memory.
 pub fn prove_at_degree<'a>(
     session: &mut Session<'a>,
@@ -81,7 +85,7 @@ pub fn prove_at_degree<'a>(
     degree: Option<usize>,
 ) -> Result<(), Refusal> {
     let objective = Objective::of(base);
-    let degree = degree.unwrap_or(objective.lowest_degree());
+    let degree = degree.unwrap_or(lowest_degree(&objective.polynomial));
     Size::admit(objective.variables.len(), degree, objective.parity(), session.memory)
         .map_err(|error| Refusal(error.to_string()))?;
     let name = format!("degree-{degree} sum of squares");
@@ -99,7 +103,7 @@ pub fn climb<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
     }
     let objective = Objective::of(base);
     let variables = objective.variables.len();
-    let mut degree = objective.lowest_degree();
+    let mut degree = lowest_degree(&objective.polynomial);
     let (mut last, mut last_rows): (Option<Maximiser>, f64) = (None, 0.0);
     while variables > 0 && degree <= 2 * variables + 2 {
         let (affordable, full_rows) = (cost::affordable_rows(session), objective.full_rows(degree));
@@ -114,6 +118,7 @@ pub fn climb<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
         if !is_full && !objective.suits_partial_basis(rows) {
             continue;
         }
+        session.search_before(cost::planned_seconds(rows as usize));
         if !session.begin(&name) {
             return;
         }
@@ -136,9 +141,26 @@ pub fn climb<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
     }
 }
 
+/// About how long the first basis of [`climb`] takes. Infinite unless it is a large part of degree 4.
+pub fn first_seconds(session: &Session<'_>) -> f64 {
+    let rows = 0.5 * (session.problem.variables() as f64).powi(2);
+    let affordable = cost::affordable_rows(session);
+    if LEAST_QUADRATIC_SHARE * rows <= affordable {
+        cost::planned_seconds(rows.min(affordable) as usize)
+    } else {
+        f64::INFINITY
+    }
+}
+
+/// Whether degree 4 reaches nearly all of the replay's polynomial.
+pub fn reaches(base: &Replay<'_>) -> bool {
+    let polynomial = base.polynomial();
+    polynomial.select_degrees(|degree| degree > 4).norm() <= UNREACHED_SHARE * polynomial.norm()
+}
+
 /// What the lowest full degree would take.
 pub fn planned(session: &Session<'_>, polynomial: &Polynomial<f64>) -> Option<PlannedMethod> {
-    let degree = polynomial.degree().next_multiple_of(2).max(4);
+    let degree = lowest_degree(polynomial);
     let size = Size::full(polynomial.support().len(), degree, Parity::of(polynomial));
     (polynomial.degree() > 0).then(|| PlannedMethod {
         method: format!("degree-{degree} sum of squares"),

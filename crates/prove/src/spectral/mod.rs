@@ -8,8 +8,9 @@ use squarecert_model::Polynomial;
 use squarecert_proof::Replay;
 
 use crate::Refusal;
+use crate::ceilings::pending_gain;
 use crate::certify::{Spectrum, Weighted, margin_for};
-use crate::session::{Session, pending_gain};
+use crate::session::Session;
 use plan::{Levels, Plan};
 
 /// A plan this quick is tried unless it promises this many times more than the best, since structured input is often far
@@ -17,6 +18,8 @@ use plan::{Levels, Plan};
 const QUICK: (f64, f64) = (0.02, 1.5);
 /// A prediction may be this much too high.
 const PREDICTION_SLACK: f64 = 1.03;
+/// A prediction leaves room to spare if it could be this many times too low.
+const ROOM_TO_SPARE: f64 = 1.1;
 /// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
 const MARGINS: (f64, f64) = (2e-6, 2e-3);
 const MOMENT_SECONDS: f64 = 0.1;
@@ -24,8 +27,12 @@ const MOMENT_SECONDS: f64 = 0.1;
 const ROOM_PER_ERROR: f64 = 4.0;
 /// A claim this many times the eigenvalue is quick to check, so there is no need to lower the eigenvalue first.
 const COMFORT: f64 = 1.01;
+/// Before slow work on the weights, a claim this many times the eigenvalue is checked, for an early stop to show.
+const INTERIM: f64 = 1.05;
 /// The most seconds spent on optimising one matrix's weights.
 const WEIGHT_SECONDS: f64 = 2.0;
+/// The search gets this share of a plan's time before it. More could leave a large matrix no time for its check.
+const SEARCH_SHARE: f64 = 0.1;
 /// How many Kikuchi levels above the lowest are considered.
 const LEVELS_ABOVE: usize = 3;
 
@@ -58,7 +65,7 @@ pub fn plans(polynomial: &Polynomial<f64>, levels_of: impl Fn(&Levels) -> Vec<Pl
         if let Some(levels) = Levels::of(&polynomial.select_degrees(|degree| degree <= level.degree())) {
             plans.extend(levels_of(&levels).into_iter().map(|plan| (plan, left_out)));
         }
-        left_out += level.coefficients().iter().map(|coefficient| coefficient.abs()).sum::<f64>();
+        left_out += polynomial.select_degrees(|degree| degree == level.degree()).norm();
     }
     plans.sort_by(|a, b| a.0.seconds.total_cmp(&b.0.seconds));
     plans
@@ -86,6 +93,27 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, reach: Reach) {
         let polynomial = base.polynomial();
         climb(session, base, polynomial.constant, plans(&polynomial, |levels| reach.plans(levels)), reach);
     }
+}
+
+/// The lowest plans that fit, quickest first: their seconds, and how far above the mean their ceiling is predicted.
+fn predictions<'a>(session: &Session<'a>, base: &Replay<'a>) -> impl Iterator<Item = (f64, f64)> {
+    let plans = plans(&base.polynomial(), |levels| Reach::Lowest.plans(levels)).into_iter();
+    plans
+        .filter(|(plan, _)| plan.fits(session))
+        .map(|(plan, left_out)| (plan.seconds, plan.predicted + left_out))
+}
+
+/// How far above the mean the best of the lowest plans is predicted to be.
+pub fn predicted_loss<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
+    predictions(session, base).map(|prediction| prediction.1).fold(f64::INFINITY, f64::min)
+}
+
+/// The least time of a plan that is predicted to move the bound with room to spare. Infinite if there is none.
+pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
+    let room = session.useful_ceiling(base) - base.polynomial().constant - pending_gain(base);
+    predictions(session, base)
+        .find(|(_, loss)| ROOM_TO_SPARE * loss < room)
+        .map_or(f64::INFINITY, |found| found.0)
 }
 
 /// The best form at the Kikuchi level that the user named.
@@ -140,11 +168,13 @@ fn climb<'a>(
         let moved = reach == Reach::Refutation && session.useful_ceiling(base) < useful;
         let cheap_gamble = plan.seconds <= QUICK.0
             && plans.iter().all(|rival| promise(candidate) <= QUICK.1 * promise(rival));
-        if (!cheap_gamble && (outdone || stale)) || moved || !plan.fits(session) || !session.begin(&plan.name)
-        {
+        if (!cheap_gamble && (outdone || stale)) || moved || !plan.fits(session) {
             continue;
         }
-        if let Some(value) = attempt(session, base, plan, outside + left_out, reach) {
+        session.search_before(SEARCH_SHARE * plan.seconds);
+        if session.begin(&plan.name)
+            && let Some(value) = attempt(session, base, plan, outside + left_out, reach)
+        {
             session.note_ceiling(mean, outside + left_out + value);
             least = least.min(left_out + value).min(promise(candidate));
         }
@@ -173,8 +203,13 @@ fn attempt<'a>(
     let comfortable = weighted.value(COMFORT * spectrum.top);
     let decisive = comfortable >= useless.min(session.useful_ceiling(base) - rest);
     let seconds = (WEIGHT_SECONDS * if decisive { 5.0 } else { 1.0 }).min(0.3 * session.time_left());
-    if comfortable >= sufficient
-        && weighted.value(0.9 * spectrum.top) < useless
+    let improvable = comfortable >= sufficient && weighted.value(0.9 * spectrum.top) < useless;
+    let slow = weights::FLATTENING_PRODUCTS * weighted.product_seconds() > MOMENT_SECONDS;
+    if improvable && slow && !session.bound_first() && weighted.value(INTERIM * spectrum.top) < useless {
+        let proved = weighted.certify(session, spectrum, INTERIM * spectrum.top, false);
+        proved.iter().for_each(|proved| session.offer(proved, &plan.name));
+    }
+    if improvable
         && let Some(weights) = weights::optimised(session, draft.matrix(), seconds)
             .or_else(|| weights::flattened(session, &weighted, spectrum, seconds))
     {

@@ -4,8 +4,8 @@
 //! certificate is worth `2√N·‖M‖_F`. They rank the layouts and set the Cauchy–Schwarz multipliers, and prove nothing.
 
 use squarecert_model::Polynomial;
-use squarecert_proof::recipe::MAX_DEGREE;
 use squarecert_proof::recipe::subsets::binomial;
+use squarecert_proof::recipe::{MAX_DEGREE, needs_cauchy_schwarz};
 use squarecert_proof::step::{Form, Layout};
 
 use crate::certify::{dense_seconds, product_seconds};
@@ -63,17 +63,13 @@ pub struct Levels {
     quotients: Vec<Quotient>,
 }
 
-fn is_squared(degree: usize) -> bool {
-    degree >= 3 && degree % 2 == 1
-}
-
 impl Levels {
     /// `None` if the polynomial is constant, or of too high a degree.
     pub fn of(polynomial: &Polynomial<f64>) -> Option<Self> {
         let support = (1..=MAX_DEGREE).contains(&polynomial.degree()).then(|| polynomial.support())?;
         let unit = polynomial.terms().map(|term| term.1.abs()).fold(0.0, f64::max);
         let mut quotients = vec![Quotient::default(); *support.last()? as usize + 1];
-        for (monomial, coefficient) in polynomial.select_degrees(is_squared).terms() {
+        for (monomial, coefficient) in polynomial.select_degrees(needs_cauchy_schwarz).terms() {
             let square = (coefficient / unit / monomial.len() as f64).powi(2);
             for &variable in monomial {
                 let Quotient { terms, energy, fourth_powers } = &mut quotients[variable as usize];
@@ -152,11 +148,11 @@ impl Levels {
     }
 
     fn top_squared(&self) -> Option<usize> {
-        self.sizes.iter().map(|size| size.degree).rfind(|&degree| is_squared(degree))
+        self.sizes.iter().map(|size| size.degree).rfind(|&degree| needs_cauchy_schwarz(degree))
     }
 
     fn kikuchi(&self, level: usize, squared: bool, operator: bool) -> Option<Plan> {
-        let direct = || self.sizes.iter().filter(|size| !(squared && is_squared(size.degree)));
+        let direct = || self.sizes.iter().filter(|size| !(squared && needs_cauchy_schwarz(size.degree)));
         let universe = self.quotients.len() + usize::from(direct().any(|size| size.degree % 2 == 1));
         let half = if squared { self.lowest_squared_level() } else { self.lowest_level() };
         if half > level.min(MAX_DEGREE / 2)

@@ -13,6 +13,7 @@ const SWEEPS: usize = 60;
 
 /// Rounds of flattening, and the degree of each one's filter: higher is sharper, and noisier.
 const FLATTENING: (usize, usize) = (6, 24);
+pub const FLATTENING_PRODUCTS: f64 = (FLATTENING.0 * FLATTENING.1) as f64;
 /// The filter passes what lies above this share of the largest eigenvalue.
 const FILTER_EDGE: f64 = 0.94;
 /// The first round raises a weight by this power of its crowding.
@@ -79,7 +80,7 @@ pub fn flattened(
     seconds: f64,
 ) -> Option<Vec<f64>> {
     let matrix = weighted.draft.matrix();
-    let affordable = (FLATTENING.0 * FLATTENING.1) as f64 * weighted.product_seconds() <= seconds;
+    let affordable = FLATTENING_PRODUCTS * weighted.product_seconds() <= seconds;
     let members: Vec<Vec<u32>> =
         affordable.then(|| (0..matrix.rows()).map(|row| matrix.monomial(row)).collect())?;
     let mut weights: Vec<f64> = weighted.weights.0.iter().map(|&weight| weight.into()).collect();

@@ -1,0 +1,136 @@
+//! Degree 2: the Goemans–Williamson relaxation at low rank, its dual as a checked bound, and hyperplane rounding.
+
+mod ascent;
+
+use squarecert_proof::step::{Form, Layout};
+use squarecert_proof::{Draft, Replay};
+
+use crate::ceilings::pending_gain;
+use crate::mixing::{MIN_RANK, Vectors};
+use crate::session::Session;
+use ascent::{Ascent, Tolerance};
+
+/// The bound ends within this of the relaxation's value, relatively. Each halving costs about 40% more time.
+const TOLERANCE: f64 = 9e-5;
+/// Matrices with at most this many entries take milliseconds at any tolerance, so they get a finer one.
+const SMALL: (f64, f64) = (4e3, 5e-6);
+/// With this many entries coarse bounds are checked first, so that an early stop has something to show. The first
+/// comes sooner when any good enough bound ends the run.
+const LARGE: (f64, f64) = (3e6, 2e-2);
+/// To prove an assignment optimal, the tolerance may be this many times finer.
+const FINEST: f64 = 300.0;
+/// Rounding tries as many hyperplanes as fit in this many passes over matrix entries, up to a limit.
+const ROUNDING_WORK: (usize, usize) = (200_000, 32);
+
+/// Seconds of search that polish a rounded solution, per matrix entry.
+const POLISH_PER_ENTRY: f64 = 4e-8;
+
+pub const NAME: &str = "degree-2 SDP";
+
+/// The linear and quadratic levels of a replay, as a matrix.
+pub struct Quadratic<'a> {
+    pub draft: Draft<'a>,
+    /// The replay's ceiling without those levels.
+    pub rest: f64,
+    mean: f64,
+    base: Replay<'a>,
+}
+
+impl<'a> Quadratic<'a> {
+    pub fn of(base: &Replay<'a>) -> Option<Self> {
+        let polynomial = base.polynomial();
+        let unit = polynomial
+            .select_degrees(|degree| degree <= 2)
+            .terms()
+            .fold(0.0, |unit, term| term.1.abs().max(unit));
+        let layout = Layout { degrees: vec![1, 2], unit, form: Form::Bordered };
+        let rest =
+            polynomial.constant + polynomial.select_degrees(|degree| degree > 2).norm() + pending_gain(base);
+        Some(Self { draft: base.draft(layout).ok()?, rest, mean: polynomial.constant, base: base.clone() })
+    }
+
+    /// Ascends from `vectors` until the dual is within a relative `tolerance` of the primal, and offers that bound.
+    pub fn certify(&self, session: &mut Session<'a>, vectors: &mut Vectors, tolerance: f64, name: &str) {
+        self.offer_within(session, vectors, Tolerance::Relative(tolerance), name);
+    }
+
+    /// If only the tolerance keeps the relaxation from ending the run, as on a planted instance, tries a finer one.
+    pub fn close_gap(&self, session: &mut Session<'a>, vectors: &mut Vectors, name: &str) {
+        let primal = self.primal(vectors);
+        let room = session.sufficient_ceiling(&self.base) - primal;
+        if !session.done() && FINEST * room > self.tolerance() * (primal - self.rest) {
+            self.offer_within(session, vectors, Tolerance::Absolute(0.8 * room), name);
+        }
+    }
+
+    fn offer_within(
+        &self,
+        session: &mut Session<'a>,
+        vectors: &mut Vectors,
+        tolerance: Tolerance,
+        name: &str,
+    ) {
+        let proved = Ascent::new(session, self, tolerance).and_then(|ascent| ascent.run(session, vectors));
+        proved.iter().for_each(|proved| session.offer(proved, name));
+    }
+
+    /// The relative distance from the relaxation's value that a finished bound should be within.
+    pub fn tolerance(&self) -> f64 {
+        if self.draft.matrix().work() <= SMALL.0 { SMALL.1 } else { TOLERANCE }
+    }
+
+    /// The relaxation's value at these vectors, which no certificate can go below.
+    pub fn primal(&self, vectors: &Vectors) -> f64 {
+        self.rest
+            + self.draft.layout().unit
+                * self.draft.matrix().stored().map_or(0.0, |matrix| vectors.dual(matrix).1)
+    }
+
+    /// Offers the best of a few random hyperplanes, and what `effort` brief searches make of it.
+    pub fn round(&self, session: &mut Session<'a>, vectors: &Vectors, effort: f64) {
+        if let Some(rounded) = self.best_hyperplane(session, vectors) {
+            session.offer_assignment(rounded.clone());
+            session.search(effort * POLISH_PER_ENTRY * self.draft.matrix().work(), Some(&rounded));
+        }
+    }
+
+    fn best_hyperplane(&self, session: &mut Session<'a>, vectors: &Vectors) -> Option<Vec<bool>> {
+        let (recipe, matrix) = (self.draft.matrix(), self.draft.matrix().stored()?);
+        let tries = (ROUNDING_WORK.0 / matrix.entries().len()).clamp(1, ROUNDING_WORK.1);
+        let candidates = (0..tries).map(|_| {
+            let sides: Vec<bool> =
+                vectors.project(&mut session.rng).iter().map(|&along| along > 0.0).collect();
+            let signed = |(row, column, value): (usize, u32, f32)| {
+                if sides[row] == sides[column as usize] { value } else { -value }
+            };
+            (if tries > 1 { matrix.triples().map(signed).sum::<f32>() } else { 0.0 }, sides)
+        });
+        let (_, sides) = candidates.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        // The constant monomial, if there is one, comes first and says which side is true.
+        let (constant, sides) = sides.split_at(sides.len() - recipe.variables().len());
+        let mut assignment = vec![false; session.problem.variables()];
+        for (&variable, &side) in recipe.variables().iter().zip(sides) {
+            assignment[variable as usize] = constant.first().is_none_or(|&truth| truth) == side;
+        }
+        Some(assignment)
+    }
+}
+
+/// Proves the degree-2 bound and rounds it. Returns false if there was nothing to do.
+pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> bool {
+    let Some(quadratic) = session.begin(NAME).then(|| Quadratic::of(base)).flatten() else { return false };
+    let (rows, entries) = (quadratic.draft.matrix().rows(), quadratic.draft.matrix().work());
+    let rank = if (1_000..200_000).contains(&rows) { 2 * MIN_RANK } else { MIN_RANK };
+    let mut vectors = Vectors::random(rows, rank, &mut session.rng);
+    let stages =
+        if entries > LARGE.0 { 4 } else { usize::from(session.bound_first() && entries > LARGE.0 / 20.0) };
+    let tolerances = std::iter::successors(Some(LARGE.1), |tolerance| Some(tolerance / 2.5)).take(stages);
+    for tolerance in tolerances.chain([quadratic.tolerance()]) {
+        if session.begin(NAME) {
+            quadratic.certify(session, &mut vectors, tolerance, NAME);
+        }
+        quadratic.round(session, &vectors, 1.0);
+    }
+    quadratic.close_gap(session, &mut vectors, NAME);
+    true
+}

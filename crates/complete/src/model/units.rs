@@ -10,6 +10,9 @@ const DISPARITY: f64 = 50.0;
 /// The entries that a typical slice needs for its mean and deviation to be of use.
 const TYPICAL_ENTRIES: usize = 10;
 
+/// A longer mode is not a list of variables, and its extremes differ widely by chance.
+const MOST_SLICES: usize = 1000;
+
 /// A slice with fewer entries than this is assumed to vary as much as it is large.
 const FEWEST_ENTRIES: usize = 3;
 
@@ -25,8 +28,8 @@ pub(crate) struct Units {
 impl Units {
     /// The units of the mode whose slices differ most, if they differ widely.
     pub fn suspected(entries: &Entries) -> Option<Self> {
-        let modes =
-            (0..entries.order()).filter(|&mode| entries.len() >= TYPICAL_ENTRIES * entries.shape[mode]);
+        let most = MOST_SLICES.min(entries.len() / TYPICAL_ENTRIES);
+        let modes = (0..entries.order()).filter(|&mode| entries.shape[mode] <= most);
         let (disparity, units) =
             modes.map(|mode| Self::of(entries, mode)).max_by(|a, b| a.0.total_cmp(&b.0))?;
         (disparity > DISPARITY).then_some(units)

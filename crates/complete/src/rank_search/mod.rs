@@ -74,11 +74,13 @@ pub(crate) fn search(fold: &Fold, number: usize, context: &Context) -> Result<Ra
     let rng = context.rng(Stage::RankSearch, number);
     let mut searcher = Searcher { fold, context, rng, variance, exact_error, errors: vec![] };
     let grown = searcher.grow()?;
-    let polished = searcher.polish(grown)?;
-    let mut fit = searcher.resist_outliers(polished)?;
+    let converged = searcher.converge(grown)?;
+    let mut fit = searcher.resist_outliers(converged)?;
     if context.options.rank.is_none() || searcher.is_exact(&fit) {
         fit = searcher.shrink(fit)?;
     }
+    // Last, since a stronger ridge would hide the harm of spare components.
+    let fit = searcher.choose_ridge(fit)?;
     Ok(RankSearch {
         exact: searcher.is_exact(&fit),
         sharp: searcher.is_sharp(&fit),
@@ -146,19 +148,30 @@ impl Searcher<'_> {
         Ok(fit)
     }
 
-    /// Converges, and changes the ridge if another is clearly better.
-    fn polish(&mut self, fit: Fit) -> Result<Fit, Error> {
+    fn converge(&mut self, fit: Fit) -> Result<Fit, Error> {
         if self.is_exact(&fit) {
             return Ok(fit);
         }
         let converged = self.settle(fit.cp.clone(), fit.noise, 1.0, Patience::FINAL)?;
-        let mut best = if converged.error < HARMLESS * fit.error { converged } else { fit };
-        let start = best.clone();
+        Ok(if converged.error < HARMLESS * fit.error { converged } else { fit })
+    }
+
+    /// Keeps the usual ridge unless another is clearly better.
+    fn choose_ridge(&mut self, start: Fit) -> Result<Fit, Error> {
+        if self.is_exact(&start) {
+            return Ok(start);
+        }
+        let mut best = start.clone();
         for ridge in RIDGES {
             let trial = self.settle(start.cp.clone(), start.noise, ridge, Patience::TRIAL)?;
             let held_out = &self.fold.held_out;
             let predictions = |fit: &Fit| Vec::from_iter(held_out.iter().map(|(tuple, _)| fit.cp.at(tuple)));
-            if clearly_beats(&predictions(&trial), &predictions(&best), &held_out.values) {
+            // On a handful of entries nothing is ever clear.
+            let is_better = match held_out.len() {
+                ..FEW_HELD_OUT => HARMLESS * trial.error < best.error,
+                _ => clearly_beats(&predictions(&trial), &predictions(&best), &held_out.values),
+            };
+            if is_better {
                 best = Fit { noise: trial.noise.times(ridge), ..trial };
             }
         }

@@ -176,3 +176,10 @@ fn columns_in_different_units_are_each_predicted_well() {
         assert!(predicted.upper - predicted.lower < 3.0 * allowed);
     }
 }
+
+#[test]
+fn a_tall_noisy_matrix_sheds_its_spare_components() {
+    let sample = sample(&RandomTensor { noise: 0.3, ..recipe(&[2000, 50], 4) }, 90_000);
+    let summary = auto(&sample.observed).summary;
+    assert_eq!((summary.model, summary.rank), (Kind::Cp, Some(4)));
+}

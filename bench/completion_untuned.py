@@ -4,6 +4,8 @@ import math
 import subprocess
 import sys
 
+import numpy as np
+
 import harness
 import tensor_families
 from completion import RECOVERED, complete, error, peer, relative
@@ -72,12 +74,12 @@ def interfaces(names: list[str], options: Options) -> None:
     if names and subprocess.run([sys.executable, "-c", "import squarecert"], check=False).returncode:
         subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", harness.BENCH.parent], check=True)
     for name in names:
-        small, large = (tensor_families.write(name, m)[1][0] for m in (SMALL, LARGE))
+        paths = [tensor_families.write(name, m)[1][0] for m in (SMALL, LARGE)]
         before, after = (
-            harness.squarecert(["complete", path], options.cap, options.repeats) for path in (small, large)
+            harness.squarecert(["complete", path], options.cap, options.repeats) for path in paths
         )
         callers: list[list[Argument]] = [["time_completion"], [sys.executable, "-c", PYTHON_CALL]]
-        calls = [harness.measure([*caller, large], options.cap, options.repeats).json() for caller in callers]
+        calls = [harness.measure([*caller, paths[1]], options.cap, options.repeats).json() for caller in callers]
         same = all(call["validation_rmse"] == after.json()["validation_rmse"] for call in calls)
         table.row(
             name,
@@ -87,6 +89,17 @@ def interfaces(names: list[str], options: Options) -> None:
             f"{after.seconds / before.seconds:.1f}x",
             f"{after.peak_mib / before.peak_mib:.1f}x",
         )
+
+
+def small(options: Options) -> None:
+    """Few entries are validated on up to ten folds, and every model is tried on them."""
+    table = Table("Small ratings tables with a fifth of their cells missing", "shape", "time")
+    rng, path = np.random.default_rng(1), harness.scratch("small.npy")
+    for rows, columns in [(5, 4), (12, 8), (50, 20)]:
+        stars = (3 + np.outer(rng.normal(size=rows), rng.normal(size=columns))).round().clip(1, 5)
+        np.save(path, np.where(rng.random(stars.shape) < 0.2, np.nan, stars))
+        run = harness.squarecert(["complete", path], options.cap, options.repeats)
+        table.row(f"{rows} × {columns}", seconds(run.seconds))
 
 
 def kernel(options: Options) -> None:
@@ -99,5 +112,6 @@ if __name__ == "__main__":
     chosen = harness.options()
     for part in (peers, methods, interfaces):
         part([name for name in FAMILIES if chosen.selects(f"{part.__name__} {name}")], chosen)
-    if chosen.selects("kernel"):
-        kernel(chosen)
+    for whole in (small, kernel):
+        if chosen.selects(whole.__name__):
+            whole(chosen)

@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use crate::model::layout::Layout;
+use crate::numbers::rmse;
 use crate::training::Training;
 use crate::{Entries, Error, Shards};
 
@@ -23,6 +24,9 @@ const WANTED: usize = 500;
 
 /// The standard errors past which a difference is not put down to chance.
 pub(crate) const SIGNIFICANT: f64 = 2.0;
+
+/// An error this many times another is worse, however few the entries that it comes from.
+const ROUT: f64 = 3.0;
 
 /// A split of the entries.
 pub(crate) struct Fold<'a> {
@@ -62,11 +66,12 @@ pub(crate) fn truths(folds: &[Fold]) -> Vec<f64> {
     folds.iter().flat_map(|fold| fold.held_out.values.iter().copied()).collect()
 }
 
-/// Whether `first` has the smaller squared error by more than chance explains. One wild entry is never enough.
+/// Whether `first` has the smaller squared error by more than chance explains. One wild entry is not enough, unless
+/// it makes a rout.
 pub(crate) fn clearly_beats(first: &[f64], second: &[f64], truths: &[f64]) -> bool {
     let gain =
         |entry: usize| (second[entry] - truths[entry]).powi(2) - (first[entry] - truths[entry]).powi(2);
     let gains: Vec<f64> = (0..truths.len()).map(gain).collect();
     let deviation = gains.iter().fold(0.0, |norm: f64, gain| norm.hypot(*gain));
-    gains.iter().sum::<f64>() > SIGNIFICANT * deviation
+    gains.iter().sum::<f64>() > SIGNIFICANT * deviation || ROUT * rmse(first, truths) < rmse(second, truths)
 }

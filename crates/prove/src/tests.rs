@@ -166,7 +166,8 @@ fn degree_two_copes_with_weights_over_twelve_orders_of_magnitude() {
 #[test]
 fn cutting_planes_close_what_the_relaxation_leaves() {
     // The light edge makes the grid of costs fine, so that rounding to it closes nothing.
-    let heavy = |edges: Vec<(u32, u32)>| graph(edges.into_iter().map(|(a, b)| (a, b, 100.0)).chain([(0, 50, 1.0)]));
+    let heavy =
+        |edges: Vec<(u32, u32)>| graph(edges.into_iter().map(|(a, b)| (a, b, 100.0)).chain([(0, 50, 1.0)]));
     let ring = heavy((0..41).map(|a| (a, (a + 1) % 41)).collect());
     let clique = heavy((0..9).flat_map(|a| (0..a).map(move |b| (a, b))).collect());
     for (problem, optimum) in [(ring, 4_001.0), (clique, 2_001.0)] {

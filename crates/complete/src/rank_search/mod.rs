@@ -75,10 +75,9 @@ pub(crate) fn search(fold: &Fold, number: usize, context: &Context) -> Result<Ra
     let mut searcher = Searcher { fold, context, rng, variance, exact_error, errors: vec![] };
     let grown = searcher.grow()?;
     let converged = searcher.converge(grown)?;
-    let mut fit = searcher.resist_outliers(converged)?;
-    if context.options.rank.is_none() || searcher.is_exact(&fit) {
-        fit = searcher.shrink(fit)?;
-    }
+    // Spare components leave a few rows unsettled, which must not be mistaken for outliers.
+    let shrunk = searcher.shrink(converged)?;
+    let fit = searcher.resist_outliers(shrunk)?;
     // Last, since a stronger ridge would hide the harm of spare components.
     let fit = searcher.choose_ridge(fit)?;
     Ok(RankSearch {
@@ -185,10 +184,15 @@ impl Searcher<'_> {
         }
         let Fit { cp, noise, .. } = fit.clone().robust();
         let trial = self.settle(cp, noise, 1.0, Patience::TRIAL)?;
-        Ok(if trial.error < fit.error && trial.median < ROBUST_GAIN * fit.median { trial } else { fit })
+        let helps = trial.error < fit.error && trial.median < ROBUST_GAIN * fit.median;
+        if helps { self.shrink(trial) } else { Ok(fit) }
     }
 
+    /// Removes components while that is harmless. A rank that was asked for stays, unless the fit is exact.
     fn shrink(&mut self, mut fit: Fit) -> Result<Fit, Error> {
+        if self.context.options.rank.is_some() && !self.is_exact(&fit) {
+            return Ok(fit);
+        }
         let mut least = fit.error;
         'smaller: while fit.cp.rank > 1 && !self.context.deadline.expired() {
             for reduced in reductions(&fit.cp) {

@@ -11,7 +11,7 @@ use crate::model::draws::{Draws, Estimate, values};
 use crate::model::intervals::Calibration;
 use crate::model::layout::Layout;
 use crate::model::units::Units;
-use crate::numbers::rmse;
+use crate::numbers::{mean_square, rmse};
 use crate::rank_search::als::{self, Fit};
 use crate::training::Training;
 use crate::validation::{clearly_beats, truths};
@@ -26,9 +26,12 @@ const CHOOSING_SHARE: f64 = 0.8;
 /// Above this many multiply-adds per sweep, no blend is tried once one CP model has found no structure at all.
 const COSTLY_SWEEP: usize = 1_000_000_000;
 
-/// Slices are given units of their own if, on the common scale, that leaves at most this share of the squared
-/// error. A smaller gain is not worth what the largest slices lose.
-const UNITS_GAIN: f64 = 0.67;
+/// A common scale is tried for slices of very different sizes if, measured on it, the model leaves this share of
+/// their variance. Otherwise it would only cost the largest slices their accuracy.
+const POOR_ON_COMMON_SCALE: f64 = 0.7;
+
+/// The common scale is then adopted if it leaves at most this share of that error.
+const UNITS_GAIN: f64 = 0.8;
 
 /// What the folds decided. By default, to predict the mean.
 #[derive(Default)]
@@ -40,6 +43,17 @@ struct Choice {
     estimates: Vec<Estimate>,
     tuples: Vec<u32>,
     truths: Vec<f64>,
+    is_exact: bool,
+}
+
+impl Choice {
+    /// The mean square of the held-out errors, each rescaled for its tuple.
+    fn error(&self, order: usize, rescale: impl Fn(&[u32], f64) -> f64) -> f64 {
+        let misses = self.estimates.iter().zip(&self.truths).map(|(estimate, truth)| estimate.value - truth);
+        mean_square(&Vec::from_iter(
+            self.tuples.chunks(order).zip(misses).map(|(at, miss)| rescale(at, miss)),
+        ))
+    }
 }
 
 /// Completes placed and merged entries, together with any on other machines.
@@ -50,18 +64,17 @@ pub(crate) fn complete(
     mut summary: Summary,
     context: &Context,
 ) -> Result<Completion, Error> {
-    let (mut choice, mut units) = (Choice::default(), None);
-    if entries.len() > 1 {
-        let choosing = context.with_share(CHOOSING_SHARE);
-        let mut survey = Survey::run(&entries, &layout, remote, &choosing)?;
-        let baseline = rmse(&values(&survey.by_mean()), &truths(&survey.folds));
-        if remote.is_none() {
-            units = adopt_units(&mut entries, &mut survey, &layout, &choosing)?;
-        }
-        summary.baseline_rmse = Some(baseline);
-        choice = choose(survey, &mut summary, &choosing)?;
-    }
-    let Choice { fit, blend, estimates, tuples, truths } = choice;
+    let (choice, units) = match entries.len() {
+        1 => (Choice::default(), None),
+        _ => choose_with_units(
+            &mut entries,
+            &layout,
+            remote,
+            &mut summary,
+            &context.with_share(CHOOSING_SHARE),
+        )?,
+    };
+    let Choice { fit, blend, estimates, tuples, truths, .. } = choice;
     let mean = entries.mean();
     let calibration = Calibration::new(&estimates, &truths, &entries.values, mean);
     let training = Training::new(layout.unfolded(layout.orderings(entries)), remote)?;
@@ -98,24 +111,33 @@ pub(crate) fn complete(
     Ok(Completion { model, summary, held_out: truths.into_iter().zip(predictions).collect() })
 }
 
-/// If the slices of some mode are much better fitted on a common scale, moves the entries and the survey to it.
-fn adopt_units(
+/// Chooses a model, and again on a common scale if that fails the small slices. The entries end on the winner's.
+fn choose_with_units(
     entries: &mut Entries,
-    survey: &mut Survey,
     layout: &Layout,
+    remote: Option<&dyn Shards>,
+    summary: &mut Summary,
     context: &Context,
-) -> Result<Option<Units>, Error> {
-    if survey.is_exact() || context.options.rank.is_some() || layout.symmetric || layout.is_unfolded() {
-        return Ok(None);
+) -> Result<(Choice, Option<Units>), Error> {
+    let may_rescale =
+        remote.is_none() && context.options.rank.is_none() && !layout.symmetric && !layout.is_unfolded();
+    let (units, mut second_summary) =
+        (may_rescale.then(|| Units::suspected(entries)).flatten(), summary.clone());
+    let early = context.with_share(if units.is_some() { CHOOSING_SHARE } else { 1.0 });
+    let first = choose(Survey::run(entries, layout, remote, &early)?, summary, &early)?;
+    let Some(units) = units.filter(|_| !first.is_exact) else { return Ok((first, None)) };
+
+    let (common, order) = (units.applied(entries), entries.order());
+    let error = first.error(order, |tuple, miss| units.difference(tuple, miss));
+    if error < POOR_ON_COMMON_SCALE * mean_square(&common.values) {
+        return Ok((first, None));
     }
-    let Some(units) = Units::suspected(entries) else { return Ok(None) };
-    let common = units.applied(entries);
-    let other = Survey::run(&common, layout, None, context)?;
-    if other.error(|_, miss| miss) >= UNITS_GAIN * survey.error(|tuple, miss| units.difference(tuple, miss)) {
-        return Ok(None);
+    let second = choose(Survey::run(&common, layout, None, context)?, &mut second_summary, context)?;
+    if second.error(order, |_, miss| miss) > UNITS_GAIN * error {
+        return Ok((first, None));
     }
-    (*entries, *survey) = (common, other);
-    Ok(Some(units))
+    (*entries, *summary) = (common, Summary { baseline_rmse: summary.baseline_rmse, ..second_summary });
+    Ok((second, Some(units)))
 }
 
 fn choose(survey: Survey, summary: &mut Summary, context: &Context) -> Result<Choice, Error> {
@@ -141,13 +163,13 @@ fn choose(survey: Survey, summary: &mut Summary, context: &Context) -> Result<Ch
     let (kind, best) =
         blend.as_ref().map_or((Kind::Cp, single), |blend| (blend.kind(), blend.estimates.clone()));
     let tuples = folds.iter().flat_map(|fold| fold.held_out.indices.iter().copied()).collect();
-    let fit = survey.into_typical_fit();
+    let (is_exact, fit) = (survey.is_exact(), survey.into_typical_fit());
 
-    summary.stopped_early = context.deadline.expired();
+    (summary.baseline_rmse, summary.stopped_early) = (Some(score(&baseline)), context.deadline.expired());
     let is_useless = score(&best) >= score(&baseline) && context.options.rank.is_none();
     if is_useless || (kind == Kind::Cp && fit.cp.rank == 0) {
         return Ok(Choice { estimates: baseline, tuples, truths, ..Choice::default() });
     }
     summary.model = kind;
-    Ok(Choice { fit: Some(fit), blend, estimates: best, tuples, truths })
+    Ok(Choice { fit: Some(fit), blend, estimates: best, tuples, truths, is_exact })
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::model::draws::{Draws, Estimate};
 use crate::model::layout::Layout;
-use crate::numbers::mean_square;
+
 use crate::rank_search::als::Fit;
 use crate::rank_search::{RankSearch, search};
 use crate::validation::{self, Fold};
@@ -44,16 +44,6 @@ impl<'a> Survey<'a> {
     pub fn into_typical_fit(mut self) -> Fit {
         self.searches.sort_by_key(|search| search.fit.cp.rank);
         self.searches.swap_remove(self.searches.len() / 2).fit
-    }
-
-    /// The mean square of the held-out errors, each rescaled for its tuple.
-    pub fn error(&self, rescale: impl Fn(&[u32], f64) -> f64) -> f64 {
-        let mut misses = vec![];
-        for (fold, fit) in self.folds.iter().zip(self.fits()) {
-            misses
-                .extend(fold.held_out.iter().map(|(tuple, value)| rescale(tuple, value - fit.cp.at(tuple))));
-        }
-        mean_square(&misses)
     }
 
     /// The estimates of all held-out entries by their fold's CP model.

@@ -14,7 +14,7 @@ const TYPICAL_ENTRIES: usize = 10;
 const MOST_SLICES: usize = 1000;
 
 /// A slice with fewer entries than this is assumed to vary as much as it is large.
-const FEWEST_ENTRIES: usize = 3;
+const FEWEST_ENTRIES: usize = 8;
 
 /// A value in slice `i` of one mode is `centres[i] + scales[i] · x`, where `x` varies alike in all slices.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -79,7 +79,9 @@ def interfaces(names: list[str], options: Options) -> None:
             harness.squarecert(["complete", path], options.cap, options.repeats) for path in paths
         )
         callers: list[list[Argument]] = [["time_completion"], [sys.executable, "-c", PYTHON_CALL]]
-        calls = [harness.measure([*caller, paths[1]], options.cap, options.repeats).json() for caller in callers]
+        calls = [
+            harness.measure([*caller, paths[1]], options.cap, options.repeats).json() for caller in callers
+        ]
         same = all(call["validation_rmse"] == after.json()["validation_rmse"] for call in calls)
         table.row(
             name,

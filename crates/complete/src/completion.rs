@@ -74,7 +74,8 @@ pub struct Summary {
     pub stopped_early: bool,
     /// The lowest error at each rank that was tried, by kind of model.
     pub trials: Vec<Trial>,
-    /// The mode, counted from 1, whose slices were brought to a common scale. The trials' errors are on that scale.
+    /// The mode, counted from 1, whose slices were brought to a common scale. The trials' errors are on that
+    /// scale.
     pub standardised_mode: Option<usize>,
     /// The degree of a pseudoexpectation.
     pub degree: Option<usize>,

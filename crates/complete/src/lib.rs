@@ -68,8 +68,8 @@ pub fn complete(
 
 /// [`complete`] by the automatic method, for entries that are spread over machines.
 ///
-/// `sample` is a random sample of the entries, and `shards` hold all the others. Every sweep learns from both,
-/// but new components are looked for in the sample alone, and the held-out entries come from it.
+/// `sample` is a random sample of the entries, and `shards` hold all the others. Every sweep learns from
+/// both, but new components are looked for in the sample alone, and the held-out entries come from it.
 pub fn complete_sharded(
     sample: Entries,
     shards: &dyn Shards,

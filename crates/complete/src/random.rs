@@ -64,7 +64,8 @@ impl RandomTensor {
         if self.symmetric {
             tensor.factors = vec![tensor.factors.swap_remove(0); self.shape.len()];
         }
-        // One stream of distinct cells, so that the observed ones do not depend on how many more are asked for.
+        // One stream of distinct cells, so that the observed ones do not depend on how many more are asked
+        // for.
         let mut seen = HashSet::new();
         let mut cell_rng = ChaCha8Rng::seed_from_u64(rng.random());
         let mut fresh =

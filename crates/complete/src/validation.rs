@@ -66,8 +66,8 @@ pub(crate) fn truths(folds: &[Fold]) -> Vec<f64> {
     folds.iter().flat_map(|fold| fold.held_out.values.iter().copied()).collect()
 }
 
-/// Whether `first` has the smaller squared error by more than chance explains. One wild entry is not enough, unless
-/// it makes a rout.
+/// Whether `first` has the smaller squared error by more than chance explains. One wild entry is not enough,
+/// unless it makes a rout.
 pub(crate) fn clearly_beats(first: &[f64], second: &[f64], truths: &[f64]) -> bool {
     let gain =
         |entry: usize| (second[entry] - truths[entry]).powi(2) - (first[entry] - truths[entry]).powi(2);

@@ -1,7 +1,7 @@
 //! `time_normal_equations`: the rate of completion's hot kernel on all threads, as JSON by rank.
 //!
-//! Only useful operations count: for each entry of a tensor of order 3, the `r + 1` products of two rows, and a
-//! multiplication and an addition for each element of the triangle of their outer product.
+//! Only useful operations count: for each entry of a tensor of order 3, the `r + 1` products of two rows, and
+//! a multiplication and an addition for each element of the triangle of their outer product.
 
 use std::collections::BTreeMap;
 use std::error::Error;

@@ -1,4 +1,5 @@
-//! A copy of a table with every gap filled. This is the only place where anything is dense, one batch at a time.
+//! A copy of a table with every gap filled. This is the only place where anything is dense, one batch at a
+//! time.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -28,7 +29,8 @@ pub struct Filler {
 }
 
 impl Filler {
-    /// Plans a copy in the format of `output`'s extension, or else of the table, or says why there can be none.
+    /// Plans a copy in the format of `output`'s extension, or else of the table, or says why there can be
+    /// none.
     pub fn new(
         table: &mut Table,
         output: &Path,

@@ -50,7 +50,8 @@ impl Format {
         extension(path).and_then(|name| if name == "tsv" { Some(Self::Csv) } else { Self::named(&name) })
     }
 
-    /// The `chosen` format, or the one that the extension or else the first bytes suggest, and the input unread.
+    /// The `chosen` format, or the one that the extension or else the first bytes suggest, and the input
+    /// unread.
     pub(crate) fn of_input(
         mut input: Input,
         chosen: Option<Self>,

@@ -36,8 +36,8 @@ impl Labels {
         labels
     }
 
-    /// The labels in their natural order, so that neighbouring times and doses are neighbours whatever the order
-    /// of the rows, and the new place of each.
+    /// The labels in their natural order, so that neighbouring times and doses are neighbours whatever the
+    /// order of the rows, and the new place of each.
     pub fn sorted(self) -> (Vec<String>, Vec<u32>) {
         let mut labels = self.in_order();
         let (order, mut places) = (natural_order(&labels), vec![0; labels.len()]);
@@ -74,8 +74,8 @@ fn natural_key(label: &str) -> Vec<(usize, Vec<u8>)> {
     runs.map(key).collect()
 }
 
-/// What two spellings of one label have in common, such as `4.0` and `4`, `T  reg` and `T REG`, or an `é` of one
-/// code point and of two.
+/// What two spellings of one label have in common, such as `4.0` and `4`, `T  reg` and `T REG`, or an `é` of
+/// one code point and of two.
 fn loose_key(label: &str) -> String {
     // Longer numbers are identifiers, which a double would round into one another.
     if let Some(number) = as_number(label.trim()).filter(|_| label.len() <= 15) {

@@ -1,4 +1,5 @@
-//! Tables and tensors with gaps: reading them, reading queries, and writing predictions in the user's own form.
+//! Tables and tensors with gaps: reading them, reading queries, and writing predictions in the user's own
+//! form.
 //!
 //! Nothing here knows how gaps are filled. Writers take a [`Predictor`].
 

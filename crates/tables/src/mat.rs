@@ -1,7 +1,8 @@
 //! MATLAB's level 5 files (`save -v6` and `-v7`, and `scipy.io.savemat`), as far as real dense arrays go.
 //!
 //! After a header of 128 bytes come *elements*: a type, a length, and data padded to 8 bytes. A variable is a
-//! matrix element, perhaps inside a compressed one, that holds elements for its flags, shape, name and numbers.
+//! matrix element, perhaps inside a compressed one, that holds elements for its flags, shape, name and
+//! numbers.
 
 use std::io::{self, Read, Write};
 
@@ -138,7 +139,8 @@ fn arrays(bytes: &[u8]) -> Result<Vec<Array>, String> {
     Ok(arrays)
 }
 
-/// Writes all but the numbers of a file with one array of little-endian doubles, the first index varying fastest.
+/// Writes all but the numbers of a file with one array of little-endian doubles, the first index varying
+/// fastest.
 pub(crate) fn write_header(name: &str, shape: &[usize], out: &mut dyn Write) -> io::Result<()> {
     let words = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
     let element = |kind: u32, data: &[u8]| {

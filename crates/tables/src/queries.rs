@@ -31,7 +31,8 @@ pub struct Queries {
 }
 
 impl Queries {
-    /// Reads queries about a table. Unless their name or first bytes tell their format, it is the table's or `tns`.
+    /// Reads queries about a table. Unless their name or first bytes tell their format, it is the table's or
+    /// `tns`.
     pub fn read(input: Input, schema: &Schema, notes: &mut Vec<String>) -> Result<Self, FileError> {
         let (name, order) = (input.name().to_owned(), schema.axes.len());
         let (format, input) = Format::of_input(input, None)?;
@@ -192,7 +193,8 @@ impl Queries {
         Ok(Form::Array(format, numbers))
     }
 
-    /// Writes the queries as they were given, each with its prediction and, if asked, the ends of its interval.
+    /// Writes the queries as they were given, each with its prediction and, if asked, the ends of its
+    /// interval.
     pub fn write(&self, predictions: &[[f64; 3]], intervals: bool, out: &mut dyn Write) -> io::Result<()> {
         let width = if intervals { 3 } else { 1 };
         match &self.form {

@@ -1,4 +1,5 @@
-//! The posterior over CP models, blended with a Gaussian field. The two err differently, so the blend beats both.
+//! The posterior over CP models, blended with a Gaussian field. The two err differently, so the blend beats
+//! both.
 
 use rayon::prelude::*;
 
@@ -19,7 +20,8 @@ const SHARE_DEVIATION: f64 = 0.2;
 /// A field with a smaller share than this is not worth its place in the model.
 const LEAST_SHARE: f64 = 0.05;
 
-/// A field is a CP model of unlimited rank. Where errors are independent, it helps only if a rank this high did.
+/// A field is a CP model of unlimited rank. Where errors are independent, it helps only if a rank this high
+/// did.
 const HIGH_RANK: usize = 31;
 
 /// A field may raise the held-out error by this factor, which is more often chance than its fault.

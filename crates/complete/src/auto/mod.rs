@@ -1,7 +1,7 @@
 //! The automatic method: try models on held-out entries, keep the best, and refit it on everything.
 //!
-//! One CP model comes first, and ends the search if it is exact or leaves plain noise. Otherwise the posterior
-//! over CP models is sampled and, on tensors small enough, blended with a Gaussian field.
+//! One CP model comes first, and ends the search if it is exact or leaves plain noise. Otherwise the
+//! posterior over CP models is sampled and, on tensors small enough, blended with a Gaussian field.
 
 mod blend;
 pub(crate) mod structure;
@@ -23,11 +23,12 @@ use survey::Survey;
 /// Under a time limit, the share that goes to choosing a model. The rest is for the refit.
 const CHOOSING_SHARE: f64 = 0.8;
 
-/// Above this many multiply-adds per sweep, no blend is tried once one CP model has found no structure at all.
+/// Above this many multiply-adds per sweep, no blend is tried once one CP model has found no structure at
+/// all.
 const COSTLY_SWEEP: usize = 1_000_000_000;
 
-/// A common scale is tried for slices of very different sizes if, measured on it, the model leaves this share of
-/// their variance. Otherwise it would only cost the largest slices their accuracy.
+/// A common scale is tried for slices of very different sizes if, measured on it, the model leaves this share
+/// of their variance. Otherwise it would only cost the largest slices their accuracy.
 const POOR_ON_COMMON_SCALE: f64 = 0.7;
 
 /// The common scale is then adopted if it leaves at most this share of that error.
@@ -111,7 +112,8 @@ pub(crate) fn complete(
     Ok(Completion { model, summary, held_out: truths.into_iter().zip(predictions).collect() })
 }
 
-/// Chooses a model, and again on a common scale if that fails the small slices. The entries end on the winner's.
+/// Chooses a model, and again on a common scale if that fails the small slices. The entries end on the
+/// winner's.
 fn choose_with_units(
     entries: &mut Entries,
     layout: &Layout,
@@ -153,8 +155,8 @@ fn choose(survey: Survey, summary: &mut Summary, context: &Context) -> Result<Ch
     let barren = folds[0].training.sweep_work(1) > COSTLY_SWEEP && !beats(&single, &baseline);
     let settled = survey.is_exact() || context.options.rank.is_some() || barren;
     let structure = if settled { Structure::Settled } else { Structure::of(&survey) };
-    // A doubt goes to the model that suits the structure. Small folds flatter the single model, whose every step
-    // was chosen on them.
+    // A doubt goes to the model that suits the structure. Small folds flatter the single model, whose every
+    // step was chosen on them.
     let blend = Blend::choose(folds, &survey.fits(), structure, summary, context)?;
     let blend = blend.filter(|blend| match structure {
         Structure::LowRank => beats(&blend.estimates, &single),

@@ -24,7 +24,8 @@ impl Structure {
         let (search, folds) = (&survey.searches[0], &survey.folds);
         let (cp, training) = (&search.fit.cp, &folds[0].training);
         let leftovers = Leftovers::new(cp, &training.entries);
-        // Several folds mean few entries, which cannot vouch for a structure and are cheap to try everything on.
+        // Several folds mean few entries, which cannot vouch for a structure and are cheap to try everything
+        // on.
         if folds.len() > 1 || leftovers.are_correlated() {
             return Self::Rough;
         }

@@ -1,7 +1,7 @@
 //! How the slices of one mode covary, and the updates that raise the likelihood of the data.
 //!
-//! Both updates compare two derivatives by this matrix `K`: *seen*, that of the quadratic form of the data, and
-//! *expected*, that of data drawn from the model. At the maximum of the likelihood the two agree.
+//! Both updates compare two derivatives by this matrix `K`: *seen*, that of the quadratic form of the data,
+//! and *expected*, that of data drawn from the model. At the maximum of the likelihood the two agree.
 
 use squarecert_linalg::{Dense, Mat, MatRef};
 
@@ -16,8 +16,8 @@ const LENGTH_RATIO: f64 = 3.0;
 /// Each shape is credited with this many degrees of freedom, so that scarce data cannot rule one out.
 const SHAPE_PRIOR: f64 = 0.2;
 
-/// A free matrix is drawn to the mixture as by this many whole fibres, plus so many for each slice. Fewer would
-/// follow the data more closely, and overfit sooner.
+/// A free matrix is drawn to the mixture as by this many whole fibres, plus so many for each slice. Fewer
+/// would follow the data more closely, and overfit sooner.
 const PRIOR_FIBRES: (f64, f64) = (8.0, 0.3);
 
 /// Added to the diagonal, relative to its mean, so that the matrix always has a Cholesky factor.
@@ -26,7 +26,8 @@ const JITTER: f64 = 1e-7;
 /// The covariance of one mode's slices.
 #[derive(Clone, Debug)]
 pub(crate) struct Covariance {
-    /// Correlation by distance for each simple shape: all slices alike, all unrelated, and several smooth ones.
+    /// Correlation by distance for each simple shape: all slices alike, all unrelated, and several smooth
+    /// ones.
     shapes: Vec<Vec<f64>>,
     weights: Vec<f64>,
     /// The mixture of the shapes, or a free matrix that is drawn towards it.
@@ -75,7 +76,8 @@ impl Covariance {
             .then(|| Mat::from_fn(size, size, |a, b| if a >= b { root[(a, b)] } else { 0.0 }))
     }
 
-    /// Updates the weights of the shapes. All `order` modes see the same error of scale, and share its correction.
+    /// Updates the weights of the shapes. All `order` modes see the same error of scale, and share its
+    /// correction.
     pub fn update_mixture(&mut self, seen: &Mat<f64>, expected: &Mat<f64>, order: usize) {
         let explained = |derivative: &Mat<f64>| {
             let mut by_distance = vec![0.0; derivative.nrows()];

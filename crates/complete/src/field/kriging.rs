@@ -1,8 +1,9 @@
 //! Learning a Gaussian field from the entries, by maximising their likelihood.
 //!
 //! The values are `N(0, K₀ ⊗ K₁ ⊗ … + noise)`. That is the limit of a CP model as its rank grows, so it holds
-//! what a low rank leaves out: local smoothness, and many weak patterns. Each step solves for the data and for
-//! a few tensors drawn from the model, by conjugate gradients, and moves every `K` until the two look alike.
+//! what a low rank leaves out: local smoothness, and many weak patterns. Each step solves for the data and
+//! for a few tensors drawn from the model, by conjugate gradients, and moves every `K` until the two look
+//! alike.
 
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
@@ -42,7 +43,8 @@ const ITERATIONS: (usize, usize) = (40, 200);
 const ROUGH: f64 = 0.02;
 const FINE: f64 = 0.003;
 
-/// The share of the data's variance past which a solve that was cut short is not used: in learning, and in the end.
+/// The share of the data's variance past which a solve that was cut short is not used: in learning, and in
+/// the end.
 const USELESS: f64 = 1.0;
 const UNSOLVED: f64 = 0.05;
 
@@ -72,7 +74,8 @@ impl Kriging {
         }
     }
 
-    /// Takes up to `steps` steps, as one of `fits` that share the work allowed. `None` without a finished solve.
+    /// Takes up to `steps` steps, as one of `fits` that share the work allowed. `None` without a finished
+    /// solve.
     pub fn learn(
         &mut self,
         entries: &Entries,
@@ -101,7 +104,8 @@ impl Kriging {
             let solve = |(solution, target): (&mut Vec<f64>, &Vec<f64>)| {
                 system.solve(target, solution, ROUGH, iterations, &early.deadline)
             };
-            // Covariances that are learned from a useless solution grow without end, so the next step solves on.
+            // Covariances that are learned from a useless solution grow without end, so the next step solves
+            // on.
             if pairs.map(solve).reduce(|| 0.0, f64::max) > USELESS || early.deadline.expired() {
                 continue;
             }

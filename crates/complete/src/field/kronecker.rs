@@ -77,7 +77,8 @@ impl Kronecker {
         Self { lead: (0..lead_size).step_by(LANES).map(slab).collect(), lead_size, others, cells }
     }
 
-    /// Adds to `sums`, at the entries of `targets`, the product with the tensor that has `values` at `sources`.
+    /// Adds to `sums`, at the entries of `targets`, the product with the tensor that has `values` at
+    /// `sources`.
     pub fn add_product(&self, sources: &Pattern, values: &[f32], targets: &Pattern, sums: &mut [f64]) {
         self.gather(targets, sums, |columns, slab| {
             vectorised(
@@ -91,7 +92,8 @@ impl Kronecker {
         });
     }
 
-    /// The same for the tensor of random signs that `seed` names. With Cholesky factors, that samples a field.
+    /// The same for the tensor of random signs that `seed` names. With Cholesky factors, that samples a
+    /// field.
     pub fn add_noise(&self, seed: u64, targets: &Pattern, sums: &mut [f64]) {
         self.gather(targets, sums, |columns, slab| {
             let mut rng = ChaCha8Rng::seed_from_u64(seed);
@@ -161,7 +163,8 @@ impl Kronecker {
     fn slab(&self, fill: impl FnOnce(&mut [Lanes])) -> Vectors {
         let (mut slab, mut next) = (Vectors::zeros(self.cells), Vectors::zeros(self.cells));
         fill(&mut slab);
-        // Each product moves the slowest-varying mode to the fastest place, so the next mode is ready for its own.
+        // Each product moves the slowest-varying mode to the fastest place, so the next mode is ready for its
+        // own.
         for matrix in &self.others {
             let (size, rest) = (matrix.nrows(), LANES * self.cells / matrix.nrows());
             let product = MatMut::from_column_major_slice_mut(next.as_flattened_mut(), size, rest);

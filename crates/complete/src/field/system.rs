@@ -20,7 +20,8 @@ impl System<'_> {
         product
     }
 
-    /// Improves `solution` until the residual's variance is `tolerance` times the noise's. Returns that variance.
+    /// Improves `solution` until the residual's variance is `tolerance` times the noise's. Returns that
+    /// variance.
     pub fn solve(
         &self,
         target: &[f64],

@@ -8,7 +8,8 @@ use crate::cp::EVALUATION_BATCH;
 use crate::training::Training;
 use crate::{Cp, Entries};
 
-/// Draws are clipped this share of the observed range beyond its ends, as products of Gaussians have wild tails.
+/// Draws are clipped this share of the observed range beyond its ends, as products of Gaussians have wild
+/// tails.
 const OVERSHOOT: f64 = 0.25;
 
 /// A prediction, and a measure of its error that calibration turns into an interval.
@@ -68,7 +69,8 @@ impl Draws {
         }
     }
 
-    /// One least-squares model with errors of this variance, which grow where a row has few entries per unknown.
+    /// One least-squares model with errors of this variance, which grow where a row has few entries per
+    /// unknown.
     pub fn single(cp: Cp, variance: f64, training: &Training) -> Self {
         let rank = cp.rank.max(1);
         let inflation = |count: &usize| 1.0 + rank as f64 / (*count + 1) as f64;
@@ -87,7 +89,8 @@ impl Draws {
         self
     }
 
-    /// Whether every row below `rows`, and one more, can be looked up in a predictor that was read from a file.
+    /// Whether every row below `rows`, and one more, can be looked up in a predictor that was read from a
+    /// file.
     pub fn covers(&self, rows: &[usize]) -> bool {
         let shape = || rows.iter().map(|rows| rows + 1);
         (1..=self.draws.len()).contains(&self.chain_length)

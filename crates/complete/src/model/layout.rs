@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Entries, Error, MAX_ORDER};
 
-/// A mode keeps its empty slices, so that neighbours stay neighbours, while it has this many per entry or fewer.
+/// A mode keeps its empty slices, so that neighbours stay neighbours, while it has this many per entry or
+/// fewer.
 const SLICES_PER_ENTRY: usize = 2;
 
 /// Modes up to this size always keep their empty slices.
@@ -49,7 +50,8 @@ impl Axis {
     }
 }
 
-/// A tensor seen as a matrix, whose rows are tuples of the modes before `split` and columns tuples of the rest.
+/// A tensor seen as a matrix, whose rows are tuples of the modes before `split` and columns tuples of the
+/// rest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Unfolding {
     split: usize,

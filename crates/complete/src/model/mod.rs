@@ -84,8 +84,8 @@ impl Model {
 
     /// The best single CP model, over the whole shape.
     ///
-    /// It is this model when the summary's kind is `Cp` or `Mean`, as it is whenever a rank was given. Otherwise it
-    /// is a compact stand-in that predicts less well.
+    /// It is this model when the summary's kind is `Cp` or `Mean`, as it is whenever a rank was given.
+    /// Otherwise it is a compact stand-in that predicts less well.
     pub fn factors(&self) -> Result<Cp, Error> {
         let cp = self
             .best_cp

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Cp, Entries};
 
-/// A mode's slices may be in different units if one strays this many times further from the mean than another varies.
+/// A mode's slices may be in different units if one strays this many times further from the mean than another
+/// varies.
 const DISPARITY: f64 = 50.0;
 
 /// The entries that a typical slice needs for its mean and deviation to be of use.

@@ -1,7 +1,9 @@
-//! How well a pseudoexpectation must do on unseen entries, from refuting random 3-XOR on the observed indices.
+//! How well a pseudoexpectation must do on unseen entries, from refuting random 3-XOR on the observed
+//! indices.
 //!
 //! **Theorem.** Let `m` entries `(e, y)` be drawn independently from any distribution, and let `F_s` be the
-//! tensors `f(e) = s · Ẽ x_e` over pseudoexpectations of degree `d`. Draw `k` vectors `σ` of random signs, and let
+//! tensors `f(e) = s · Ẽ x_e` over pseudoexpectations of degree `d`. Draw `k` vectors `σ` of random signs,
+//! and let
 //! `U` be the mean of upper bounds, valid for every such `Ẽ`, on `Ẽ Σ σ_e x_e / m`. With probability 95%, for
 //! every integer `j`, with `s = 2^(j/4)`, and for every `f` in `F_s`,
 //!
@@ -11,12 +13,12 @@
 //!
 //! where `δ_j = 0.04 / (2.3 (1 + |j|)²)`. The cap `2s` does nothing where `|y| ≤ s`.
 //!
-//! **Proof.** The loss is 1-Lipschitz in `f` and lies in `[0, 2s]`. So symmetrisation, the contraction inequality
-//! and McDiarmid's inequality give the claim for one `j`, except with probability `δ_j`, with the empirical
-//! Rademacher complexity `E_σ sup Ẽ Σ σ_e x_e / m` in place of the bracket. The `δ_j` sum to less than 0.04. One
-//! sign moves the mean of `k` suprema by at most `2 / km`, so by McDiarmid again the bracket exceeds the complexity
-//! except with probability 0.01. Mixing `Ẽ` with the uniform distribution shows that `F_s` grows with `s`, so a
-//! fitted scale may be rounded up to the grid.
+//! **Proof.** The loss is 1-Lipschitz in `f` and lies in `[0, 2s]`. So symmetrisation, the contraction
+//! inequality and McDiarmid's inequality give the claim for one `j`, except with probability `δ_j`, with the
+//! empirical Rademacher complexity `E_σ sup Ẽ Σ σ_e x_e / m` in place of the bracket. The `δ_j` sum to less
+//! than 0.04. One sign moves the mean of `k` suprema by at most `2 / km`, so by McDiarmid again the bracket
+//! exceeds the complexity except with probability 0.01. Mixing `Ẽ` with the uniform distribution shows that
+//! `F_s` grows with `s`, so a fitted scale may be rounded up to the grid.
 
 use std::sync::Arc;
 
@@ -115,7 +117,8 @@ fn certified_correlation(
     Some(if is_sound { (verified.relaxation()?.to_f64() / entries.len() as f64).min(1.0) } else { 1.0 })
 }
 
-/// Whether a step about a cubic polynomial holds for pseudoexpectations of a degree from 4, as well as for signs.
+/// Whether a step about a cubic polynomial holds for pseudoexpectations of a degree from 4, as well as for
+/// signs.
 fn holds_at_degree(step: &Step, degree: usize) -> bool {
     match step {
         Step::Expand(_) => true,

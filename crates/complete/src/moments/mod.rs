@@ -1,9 +1,10 @@
 //! Completion by a pseudoexpectation (Barak and Moitra).
 //!
-//! If `T = Σ u ⊗ v ⊗ w` with factors in `[−1, 1]`, then `T_ijk / r = E x_i y_j z_k` for a distribution on signs.
-//! No one can search over distributions, so we search over pseudoexpectations `Ẽ` that match the observed
-//! entries, and predict `scale · Ẽ x_i y_j z_k`. The least scale that fits is a relaxed nuclear norm, and plays
-//! the part of the rank. Noisy entries are fitted by least squares, at a smaller scale that validation picks.
+//! If `T = Σ u ⊗ v ⊗ w` with factors in `[−1, 1]`, then `T_ijk / r = E x_i y_j z_k` for a distribution on
+//! signs. No one can search over distributions, so we search over pseudoexpectations `Ẽ` that match the
+//! observed entries, and predict `scale · Ẽ x_i y_j z_k`. The least scale that fits is a relaxed nuclear
+//! norm, and plays the part of the rank. Noisy entries are fitted by least squares, at a smaller scale that
+//! validation picks.
 
 pub(crate) mod generalisation;
 
@@ -44,7 +45,8 @@ impl Variables {
         tuple.iter().zip(&self.firsts).map(|(index, first)| index + first).collect()
     }
 
-    /// The tensor `scale · Ẽ`, and its scale: the least that matches the entries, or `scale` for least squares.
+    /// The tensor `scale · Ẽ`, and its scale: the least that matches the entries, or `scale` for least
+    /// squares.
     fn fit(&self, entries: &Entries, scale: Option<f64>, context: &Context) -> Result<Fitted, Error> {
         (context.progress)(Progress { stage: Stage::Moments, rank: None, done: 0, planned: 1 });
         let largest =
@@ -55,7 +57,8 @@ impl Variables {
         let fit = if scale.is_some() { Fit::LeastSquares } else { Fit::LargestMultiple };
         let limits = Limits { deadline: context.deadline.clone(), ..Limits::default() };
         let pseudo = Pseudoexpectation::matching(self.count, self.degree, &given, fit, &limits)?;
-        // Before it converges the multiple can be anything, but m entries never need a scale above m · largest.
+        // Before it converges the multiple can be anything, but m entries never need a scale above m ·
+        // largest.
         let scale = unit / pseudo.multiple().clamp((entries.len() as f64).recip(), 1.0);
         // One component for each fibre of the first mode: its moments, times indicators of the other indices.
         let fibres = all_tuples(&entries.shape[1..]);

@@ -18,7 +18,8 @@ use crate::{Context, Cp, Error, Request, Stage};
 /// A new component starts at this fraction of the noise: large enough to grow, too small to upset the others.
 const NEW_COMPONENT: f64 = 0.1;
 
-/// The shape of the gamma prior on a slice's weight. Smaller values let slices differ more, and overfit sooner.
+/// The shape of the gamma prior on a slice's weight. Smaller values let slices differ more, and overfit
+/// sooner.
 const WEIGHT_SHAPE: f64 = 8.0;
 
 /// The squared error that the prior adds to the data's, which keeps a perfect fit from claiming no noise.
@@ -43,7 +44,8 @@ pub(crate) struct Schedule {
     pub draws: usize,
     /// Sweeps from one draw to the next.
     pub spacing: usize,
-    /// A draw is the mean of its sweeps' factors, not the last one's: better when there is room for only a few.
+    /// A draw is the mean of its sweeps' factors, not the last one's: better when there is room for only a
+    /// few.
     pub averaged: bool,
 }
 

@@ -31,13 +31,14 @@ const FIRST_NOISE: f64 = 0.1;
 /// Multiply-adds for all chains at one rank, which is about a second.
 const RUN_WORK: usize = 20_000_000_000;
 
-/// The sweeps of one chain at one rank, whatever they cost. A matrix's weak components emerge in a few sweeps,
-/// but a chain must search for a tensor's.
+/// The sweeps of one chain at one rank, whatever they cost. A matrix's weak components emerge in a few
+/// sweeps, but a chain must search for a tensor's.
 const FEWEST_SWEEPS: usize = 24;
 const MOST_SWEEPS: usize = 64;
 const SEARCH_SWEEPS: usize = 240;
 
-/// Square roots are not tried if the size of an error clearly has less than this correlation with the prediction.
+/// Square roots are not tried if the size of an error clearly has less than this correlation with the
+/// prediction.
 const GROWING_ERRORS: f64 = 0.1;
 
 /// So many chains together hold enough draws without running longer.

@@ -15,7 +15,8 @@ use crate::training::quadratic::Quadratic;
 const CORRELATIONS: [f64; 18] =
     [-0.4, -0.3, -0.2, -0.1, -0.03, 0.0, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.98];
 
-/// A component's `ρ` is expected within about this of the others', so that weak components borrow their smoothness.
+/// A component's `ρ` is expected within about this of the others', so that weak components borrow their
+/// smoothness.
 const CORRELATION_DEVIATION: f64 = 0.3;
 
 /// That average also counts this many components whose `ρ` is zero, which anchors it where data is scarce.
@@ -161,7 +162,8 @@ impl RowPrior {
         }
     }
 
-    /// The quadratic part of a row's prior given its neighbours, by whether it has an earlier and a later one.
+    /// The quadratic part of a row's prior given its neighbours, by whether it has an earlier and a later
+    /// one.
     pub fn curvature(&self, earlier: bool, later: bool) -> Quadratic {
         let rank = self.mean.len();
         let own: Vec<f64> = (0..rank).map(|r| if earlier { 1.0 } else { self.first_scale(r) }).collect();

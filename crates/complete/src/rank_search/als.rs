@@ -1,8 +1,8 @@
 //! Alternating least squares, with a ridge that follows the noise and momentum for the slow stretches.
 //!
-//! Each column has a Gaussian prior with its own present mean and variance, so its ridge is the noise variance
-//! over its variance. The noise is measured on held-out entries, and falls as the fit improves. That anneals
-//! the ridge, down to nothing on exact data, and starves the components that the data does not need.
+//! Each column has a Gaussian prior with its own present mean and variance, so its ridge is the noise
+//! variance over its variance. The noise is measured on held-out entries, and falls as the fit improves. That
+//! anneals the ridge, down to nothing on exact data, and starves the components that the data does not need.
 
 use crate::numbers::{mean_square, quantile};
 use crate::training::Training;
@@ -10,10 +10,12 @@ use crate::training::quadratic::Quadratic;
 use crate::validation::Fold;
 use crate::{Context, Cp, Error, Request, Stage};
 
-/// A column's prior variance includes this share of its squared mean, so that a constant column can still move.
+/// A column's prior variance includes this share of its squared mean, so that a constant column can still
+/// move.
 const MEAN_LOOSENESS: f64 = 0.1;
 
-/// The noise is at most this multiple of the median squared error: a few hopeless rows must not blur the rest.
+/// The noise is at most this multiple of the median squared error: a few hopeless rows must not blur the
+/// rest.
 const OUTLIER_CAP: f64 = 100.0;
 
 /// A robust fit halves the weight of an entry whose squared error is this multiple of the median. On Gaussian
@@ -26,7 +28,8 @@ pub(crate) const FEW_HELD_OUT: usize = 30;
 /// A loss below this fraction of the data's mean square is lost in the rounding of the normal equations.
 const ROUNDING_FLOOR: f64 = 1e-14;
 
-/// Momentum is used while a sweep leaves more than this share of the loss; faster descents only suffer from it.
+/// Momentum is used while a sweep leaves more than this share of the loss; faster descents only suffer from
+/// it.
 const SLOW: f64 = 0.5;
 
 /// When to stop sweeping.

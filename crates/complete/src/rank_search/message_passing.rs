@@ -2,8 +2,8 @@
 //!
 //! This is the power iteration `u_i ← Σ T_ijk v_j w_k`, run from sixteen starts at once. With few entries a
 //! row mostly hears its own echo, since `v_j` and `w_k` were computed from `u_i`, and plain iteration freezes
-//! on noise. Subtracting the echo (the Onsager term) lets a faint correlation with a component grow, and keeps
-//! a start that has none moving, which also tells the two apart.
+//! on noise. Subtracting the echo (the Onsager term) lets a faint correlation with a component grow, and
+//! keeps a start that has none moving, which also tells the two apart.
 
 use rayon::prelude::*;
 use squarecert_linalg::lanes::{add_scaled, vectorised};

@@ -1,4 +1,5 @@
-//! One CP model, whose rank grows while held-out entries say that it helps, and then shrinks while it is harmless.
+//! One CP model, whose rank grows while held-out entries say that it helps, and then shrinks while it is
+//! harmless.
 
 pub(crate) mod als;
 pub(crate) mod leftovers;
@@ -42,8 +43,8 @@ const RIDGES: [f64; 2] = [0.3, 3.0];
 /// Outliers are discounted if that leaves at most this share of the median squared error.
 const ROBUST_GAIN: f64 = 0.9;
 
-/// The rank is sharp if losing a component raises the error by this share, plus so many times the share of the
-/// entries that its unknowns use up. A component that is barely detectable raises it by about that share.
+/// The rank is sharp if losing a component raises the error by this share, plus so many times the share of
+/// the entries that its unknowns use up. A component that is barely detectable raises it by about that share.
 const SHARP: (f64, f64) = (0.1, 8.0);
 
 /// The outcome on one fold.
@@ -89,7 +90,8 @@ pub(crate) fn search(fold: &Fold, number: usize, context: &Context) -> Result<Ra
 }
 
 impl Searcher<'_> {
-    /// A few held-out values can all be zero by chance, so the others must fit too, unless they hold outliers.
+    /// A few held-out values can all be zero by chance, so the others must fit too, unless they hold
+    /// outliers.
     fn is_exact(&self, fit: &Fit) -> bool {
         let fits_training =
             || mean_square(&fit.cp.residuals(&self.fold.training.entries)) <= self.exact_error;
@@ -138,7 +140,8 @@ impl Searcher<'_> {
                 (fit, failures) = (grown, 0);
             } else {
                 failures += 1;
-                // A rank that was asked for is used even where validation is indifferent, but not on pure noise.
+                // A rank that was asked for is used even where validation is indifferent, but not on pure
+                // noise.
                 if wanted.is_some() && !lost && grown.cp.rank > fit.cp.rank {
                     (fit, failures) = (grown, 0);
                 }

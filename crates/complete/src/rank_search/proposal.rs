@@ -82,7 +82,8 @@ pub(crate) fn propose(
     proposal
 }
 
-/// Divides the residuals by a scale for each slice, so that heavy rows do not dominate. Returns the scales too.
+/// Divides the residuals by a scale for each slice, so that heavy rows do not dominate. Returns the scales
+/// too.
 fn equalise(entries: &Entries, mut residuals: Vec<f64>) -> (Vec<f32>, Vec<Vec<f64>>) {
     let mut scales = vec![];
     for mode in 0..entries.order() {

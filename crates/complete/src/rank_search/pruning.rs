@@ -5,7 +5,8 @@ use squarecert_linalg::{Dense, Mat};
 use crate::Cp;
 use crate::training::quadratic::Quadratic;
 
-/// Two components are twins when the product of their cosines, in all modes but the least alike, is above this.
+/// Two components are twins when the product of their cosines, in all modes but the least alike, is above
+/// this.
 const TWINS: f64 = 0.8;
 
 /// The components whose mean square is above `least`.

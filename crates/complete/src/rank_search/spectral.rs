@@ -1,8 +1,8 @@
 //! The spectral start: leading eigenvectors of an unfolding's Gram matrix with its diagonal deleted.
 //!
-//! Entry `(i, i′)` of that matrix is `Σ T_ijk · T_i′jk` over the fibres `(j, k)` observed in both slices. It is
-//! the Cauchy–Schwarz matrix that refutes 3-XOR. About `m²/n²` pairs of entries share a fibre, so its `n` rows
-//! carry signal once `m` passes `n^1.5`. The diagonal, a sum of squares, would drown that signal.
+//! Entry `(i, i′)` of that matrix is `Σ T_ijk · T_i′jk` over the fibres `(j, k)` observed in both slices. It
+//! is the Cauchy–Schwarz matrix that refutes 3-XOR. About `m²/n²` pairs of entries share a fibre, so its `n`
+//! rows carry signal once `m` passes `n^1.5`. The diagonal, a sum of squares, would drown that signal.
 
 use rand::Rng;
 use squarecert_linalg::lanes::{add_scaled, scaled, vectorised};

@@ -1,8 +1,8 @@
 //! The normal equations of each row of a factor: the one kernel that touches every entry in every sweep.
 //!
-//! With the other factors fixed, an entry `(i, j, k)` of value `y` says `⟨u_i, z⟩ ≈ y`, where `z = v_j ∘ w_k`.
-//! Row `i` needs only `Σ (z, y)(z, y)ᵀ` over its slice. That is a sum over entries, so it can be split among
-//! machines.
+//! With the other factors fixed, an entry `(i, j, k)` of value `y` says `⟨u_i, z⟩ ≈ y`, where `z = v_j ∘
+//! w_k`. Row `i` needs only `Σ (z, y)(z, y)ᵀ` over its slice. That is a sum over entries, so it can be split
+//! among machines.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Arch, Simd, WithSimd};

@@ -1,8 +1,8 @@
 //! A small least-squares problem in `rank` unknowns, stored for SIMD and solved in place.
 //!
-//! The loss `xᵀAx − 2bᵀx + c` is one symmetric matrix `[A b; bᵀ c]`, of which the upper triangle is kept. Then
-//! one rank-one update adds an observation to all three parts, and Cholesky's elimination of `A` also does the
-//! forward substitution on `b`.
+//! The loss `xᵀAx − 2bᵀx + c` is one symmetric matrix `[A b; bᵀ c]`, of which the upper triangle is kept.
+//! Then one rank-one update adds an observation to all three parts, and Cholesky's elimination of `A` also
+//! does the forward substitution on `b`.
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
@@ -110,8 +110,8 @@ impl Quadratic {
         }
     }
 
-    /// After [`factorise`](Self::factorise), replaces `x` by `A⁻¹b + U⁻¹x`: the minimiser if `x` is zero, and a
-    /// draw from the density `exp(−loss/2)` if `x` is standard normal.
+    /// After [`factorise`](Self::factorise), replaces `x` by `A⁻¹b + U⁻¹x`: the minimiser if `x` is zero, and
+    /// a draw from the density `exp(−loss/2)` if `x` is standard normal.
     #[inline(always)]
     pub fn substitute(&self, x: &mut [f64]) {
         for a in (0..self.rank).rev() {

@@ -23,7 +23,8 @@ pub struct Request<'a> {
     #[serde(with = "crate::model::file::arrays")]
     pub(crate) weights: Cow<'a, [Vec<f64>]>,
     pub(crate) warp: Warp,
-    /// If set, an entry that `cp` misses by `r` has the weight `1 / (1 + r² / tolerance)`, as under Student's noise.
+    /// If set, an entry that `cp` misses by `r` has the weight `1 / (1 + r² / tolerance)`, as under Student's
+    /// noise.
     pub(crate) tolerance: Option<f64>,
 }
 
@@ -74,8 +75,8 @@ impl Shard {
         Ok((0..self.shape[mode]).map(|row| slices.count(row)).collect())
     }
 
-    /// For each row of the mode in turn, the upper triangle of `Σ weight · (z, y)(z, y)ᵀ` by rows, where `y` is
-    /// an entry's value and `z` the product of its rows in the other factors.
+    /// For each row of the mode in turn, the upper triangle of `Σ weight · (z, y)(z, y)ᵀ` by rows, where `y`
+    /// is an entry's value and `z` the product of its rows in the other factors.
     pub fn normal_equations(&self, request: &Request) -> Result<Vec<f64>, Error> {
         let &Request { mode, ref cp, ref weights, .. } = request;
         let weights_fit = weights.is_empty() || weights.iter().map(Vec::len).eq(self.shape.iter().copied());

@@ -91,7 +91,8 @@ pub(super) fn read(sheet: Sheet, options: &ReadOptions) -> Result<Table, FileErr
     Ok(table)
 }
 
-/// Unless the user named the label columns, refuses a table that is wide, headerless or has a column of row numbers.
+/// Unless the user named the label columns, refuses a table that is wide, headerless or has a column of row
+/// numbers.
 fn refuse_other_layouts(sheet: &Sheet, columns: &Columns, options: &ReadOptions) -> Result<(), FileError> {
     let values = Values::new(DecimalMark::Point, options.missing.as_deref());
     let is_number =

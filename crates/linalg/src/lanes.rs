@@ -17,7 +17,7 @@ pub const PARALLEL_WORK: usize = 1 << 17;
 pub const CACHE_BYTES: usize = 16 << 20;
 
 /// Pieces per parallel job: enough to balance uneven rows, and fixed so that sums do not depend on threads.
-const PIECES: usize = 64;
+pub(crate) const PIECES: usize = 64;
 
 /// `f32` or `f64`.
 pub trait Real: Copy + Default + Send + Sync + From<f32> + Add<Output = Self> + Mul<Output = Self> {}
@@ -39,17 +39,34 @@ pub fn map_pieces<T: Send, R: Send>(
     work: usize,
     kernel: impl Fn(usize, &mut [T]) -> R + Sync,
 ) -> Vec<R> {
-    let run = |first: usize, piece: &mut [T]| {
+    let count = rows.len();
+    map_uneven_pieces(rows, work, |piece| count * piece / PIECES, kernel)
+}
+
+/// The same where piece `k` of [`PIECES`] starts at the row `start(k)`.
+#[inline(always)]
+pub(crate) fn map_uneven_pieces<T: Send, R: Send>(
+    mut rows: &mut [T],
+    work: usize,
+    start: impl Fn(usize) -> usize,
+    kernel: impl Fn(usize, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    let run = |(first, piece): (usize, &mut [T])| {
         vectorised(
             #[inline(always)]
             || kernel(first, piece),
         )
     };
     if work < PARALLEL_WORK {
-        return vec![run(0, rows)];
+        return vec![run((0, rows))];
     }
-    let length = rows.len().div_ceil(PIECES).max(1);
-    rows.par_chunks_mut(length).enumerate().map(|(index, piece)| run(index * length, piece)).collect()
+    let mut pieces: Vec<_> = (0..PIECES)
+        .rev()
+        .map(start)
+        .filter_map(|first| Some((first, rows.split_off_mut(first..)?)))
+        .collect();
+    pieces.retain(|piece| !piece.1.is_empty());
+    pieces.into_par_iter().rev().with_max_len(1).map(run).collect()
 }
 
 /// Asks for a row to be brought into the cache, so that many misses overlap. It changes no result.

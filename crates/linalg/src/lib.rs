@@ -13,4 +13,4 @@ pub use cholesky::{SparseCholesky, factor_dense, for_each_gram_row};
 pub use deadline::{Deadline, Stopped};
 pub use dense::{Dense, Eigen, Mat, MatMut, MatRef};
 pub use lanczos::Lanczos;
-pub use sparse::{Entry, LOOKAHEAD, SparseFiller, SparseMatrix};
+pub use sparse::{Entry, Filler, LOOKAHEAD, SparseMatrix};

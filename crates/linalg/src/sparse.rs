@@ -1,9 +1,19 @@
 //! Matrices in compressed rows.
 
-use crate::lanes::{CACHE_BYTES, Real, combine, map_pieces, prefetch};
+use std::convert::Infallible;
+
+use rayon::prelude::*;
+
+use crate::lanes::{CACHE_BYTES, PIECES, Real, combine, map_uneven_pieces, prefetch};
 
 /// How many rows ahead a product prefetches.
 pub const LOOKAHEAD: usize = 4;
+
+/// The most entries of a row that are prefetched. Along a longer one the processor overlaps the misses by itself.
+const PREFETCHED: usize = 64;
+
+/// Past this many threads, listing every entry on each of them is all that filling a matrix still costs.
+const MOST_FILLERS: usize = 8;
 
 /// One stored number of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -21,43 +31,67 @@ pub struct SparseMatrix<T = f32> {
     entries: Vec<Entry<T>>,
 }
 
-/// Fills a [`SparseMatrix`] whose row lengths are known, in any order.
-pub struct SparseFiller<T = f32> {
-    matrix: SparseMatrix<T>,
+/// Receives the entries of a [`SparseMatrix`] in any order, and keeps those of its own rows.
+pub struct Filler<'m, T> {
+    first_row: usize,
+    /// For each of its rows: where the next entry goes.
     next: Vec<usize>,
+    entries: &'m mut [Entry<T>],
 }
 
-impl<T: Copy + Default> SparseFiller<T> {
-    /// Reserves each row's entries.
-    pub fn new(row_lengths: impl IntoIterator<Item = usize>) -> Self {
-        let mut starts = vec![0];
-        row_lengths.into_iter().for_each(|length| starts.push(starts[starts.len() - 1] + length));
-        let entries = vec![Entry::default(); starts[starts.len() - 1]];
-        Self { next: starts[..starts.len() - 1].to_vec(), matrix: SparseMatrix { starts, entries } }
-    }
-
+impl<T> Filler<'_, T> {
     /// Appends an entry to a row.
     #[inline(always)]
     pub fn push(&mut self, row: usize, column: u32, value: T) {
-        self.matrix.entries[self.next[row]] = Entry { column, value };
-        self.next[row] += 1;
-    }
-
-    /// The matrix. Panics unless every row received exactly the entries reserved for it.
-    pub fn finish(self) -> SparseMatrix<T> {
-        assert!(self.next == self.matrix.starts[1..], "row lengths differ from those announced");
-        self.matrix
+        if let Some(next) = self.next.get_mut(row.wrapping_sub(self.first_row)) {
+            self.entries[*next] = Entry { column, value };
+            *next += 1;
+        }
     }
 }
 
-impl<T: Copy + Default> SparseMatrix<T> {
+impl<T: Copy + Default + Send + Sync> SparseMatrix<T> {
+    /// From the length of each row, and a function that pushes all entries. On a large matrix each thread runs it for
+    /// a part of the rows, since scattered writes cost far more than listing the entries. Panics if a length is wrong.
+    pub fn fill<E: Send>(
+        row_lengths: impl IntoIterator<Item = usize>,
+        push_all: impl Fn(&mut Filler<'_, T>) -> Result<(), E> + Sync,
+    ) -> Result<Self, E> {
+        let mut starts = vec![0];
+        row_lengths.into_iter().for_each(|length| starts.push(starts[starts.len() - 1] + length));
+        let (rows, total) = (starts.len() - 1, starts[starts.len() - 1]);
+        let parts = (size_of::<Entry<T>>() * total / CACHE_BYTES)
+            .clamp(1, rayon::current_num_threads().min(MOST_FILLERS));
+        let mut entries = Vec::with_capacity(total);
+        entries.par_extend(rayon::iter::repeat_n(Entry::default(), total).with_min_len(total / parts + 1));
+        let (mut rest, mut first_row, mut fillers) = (&mut entries[..], 0, vec![]);
+        for part in 1..=parts {
+            let end_row =
+                if part == parts { rows } else { first_row + (rows - first_row) / (parts + 1 - part) };
+            let (ends, own);
+            (ends, (own, rest)) =
+                (&starts[first_row..=end_row], rest.split_at_mut(starts[end_row] - starts[first_row]));
+            let next = ends[..ends.len() - 1].iter().map(|start| start - ends[0]).collect();
+            fillers.push((Filler { first_row, next, entries: own }, ends));
+            first_row = end_row;
+        }
+        fillers.into_par_iter().try_for_each(|(mut filler, ends)| {
+            push_all(&mut filler)?;
+            let complete = filler.next.iter().zip(&ends[1..]).all(|(next, end)| next + ends[0] == *end);
+            assert!(complete, "row lengths differ from those announced");
+            Ok(())
+        })?;
+        Ok(Self { starts, entries })
+    }
     /// From `(row, column, value)`. Each row keeps the order of its entries.
-    pub fn from_entries(rows: usize, entries: impl Iterator<Item = (usize, u32, T)> + Clone) -> Self {
+    pub fn from_entries(rows: usize, entries: impl Iterator<Item = (usize, u32, T)> + Clone + Sync) -> Self {
         let mut lengths = vec![0; rows];
         entries.clone().for_each(|(row, ..)| lengths[row] += 1);
-        let mut filler = SparseFiller::new(lengths);
-        entries.for_each(|(row, column, value)| filler.push(row, column, value));
-        filler.finish()
+        let Ok(matrix) = Self::fill::<Infallible>(lengths, |filler| {
+            entries.clone().for_each(|(row, column, value)| filler.push(row, column, value));
+            Ok(())
+        });
+        matrix
     }
 
     /// The number of rows.
@@ -113,8 +147,20 @@ impl SparseMatrix {
     #[inline(always)]
     pub fn prefetch_row<T>(&self, row: usize, vectors: &[T]) {
         if size_of_val(vectors) > CACHE_BYTES && row < self.rows() {
-            self.row(row).iter().for_each(|entry| prefetch(vectors, entry.column as usize));
+            self.row(row).iter().take(PREFETCHED).for_each(|entry| prefetch(vectors, entry.column as usize));
         }
+    }
+
+    /// [`map_pieces`](crate::lanes::map_pieces) on one item per row, in pieces of about as many entries each.
+    #[inline(always)]
+    pub fn map_rows<T: Send, R: Send>(
+        &self,
+        rows: &mut [T],
+        kernel: impl Fn(usize, &mut [T]) -> R + Sync,
+    ) -> Vec<R> {
+        let start =
+            |piece: usize| self.starts.partition_point(|&start| start * PIECES < piece * self.entries.len());
+        map_uneven_pieces(rows, self.entries.len() + self.rows(), start, kernel)
     }
 
     /// `product = M · vectors`, where each stored value of `M` first goes through `read`.
@@ -124,9 +170,8 @@ impl SparseMatrix {
         product: &mut [[T; W]],
         read: impl Fn(f32) -> f32 + Copy + Sync,
     ) {
-        map_pieces(
+        self.map_rows(
             product,
-            self.entries.len() + self.rows(),
             #[inline(always)]
             |first, piece| {
                 for (row, slot) in (first..).zip(piece) {

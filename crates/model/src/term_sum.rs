@@ -12,8 +12,9 @@ pub trait Coefficient: Copy + Default + PartialEq + AddAssign + Send + Sync {}
 
 impl<T: Copy + Default + PartialEq + AddAssign + Send + Sync> Coefficient for T {}
 
-/// A level is merged whenever it has doubled past this many terms, so memory follows the distinct monomials.
-const MERGE_THRESHOLD: usize = 1 << 23;
+/// A level is looked at whenever it has doubled past the first number of terms. It is merged then if a table can do
+/// that, or if it is past the second. So memory follows the distinct monomials, and little is sorted twice.
+const MERGE_THRESHOLDS: (usize, usize) = (1 << 14, 1 << 23);
 
 /// Fewer terms than this are sorted on the calling thread.
 const PARALLEL_SORT: usize = 1 << 16;
@@ -40,13 +41,13 @@ impl<T: Coefficient> TermSum<T> {
         let slot =
             self.levels.iter().position(|(level, _)| level.degree >= degree).unwrap_or(self.levels.len());
         if self.levels.get(slot).is_none_or(|(level, _)| level.degree != degree) {
-            self.levels.insert(slot, (Level::new(degree), MERGE_THRESHOLD));
+            self.levels.insert(slot, (Level::new(degree), MERGE_THRESHOLDS.0));
         }
         let (level, merge_at) = &mut self.levels[slot];
         level.push(monomial, coefficient);
         if level.coefficients.len() >= *merge_at {
-            *level = merged(level);
-            *merge_at = MERGE_THRESHOLD.max(2 * level.coefficients.len());
+            compact(level);
+            *merge_at = (*merge_at).max(2 * level.coefficients.len());
         }
     }
 
@@ -69,7 +70,9 @@ impl<T: Coefficient> TermSum<T> {
 
     /// The sum.
     pub fn finish(self) -> Polynomial<T> {
-        let levels = self.levels.into_iter().map(|(level, _)| merged(&level));
+        let large = self.levels.iter().any(|(level, _)| level.coefficients.len() >= PARALLEL_SORT);
+        let levels = self.levels.into_par_iter().with_min_len(if large { 1 } else { usize::MAX });
+        let levels = levels.map(|(level, _)| merged(&level));
         let levels = levels.filter(|level| !level.coefficients.is_empty()).map(Arc::new).collect();
         Polynomial { constant: self.constant, levels }
     }
@@ -91,12 +94,27 @@ fn reduce(variables: &mut Vec<u32>) {
     variables.truncate(kept);
 }
 
-/// Picks the fastest of three ways that fits: a table of all monomials, packed keys, or comparing slices.
-fn merged<T: Coefficient>(raw: &Level<T>) -> Level<T> {
-    let count = raw.coefficients.len();
+/// The bits of a variable, of a monomial's packed key, and of a term's index.
+fn bit_widths<T>(raw: &Level<T>) -> (usize, usize, usize) {
     let bit_length = |number: usize| (usize::BITS - number.leading_zeros()) as usize;
     let width = bit_length(raw.variables.iter().fold(1, |all, variable| all | variable) as usize);
-    let (key_bits, index_bits) = (width * raw.degree, bit_length(count));
+    (width, width * raw.degree, bit_length(raw.coefficients.len()))
+}
+
+/// Merges a level if that is cheap or overdue, and keeps its memory for the terms to come.
+#[cold]
+fn compact<T: Coefficient>(level: &mut Level<T>) {
+    let (_, key_bits, index_bits) = bit_widths(level);
+    if key_bits + 1 < index_bits || level.coefficients.len() >= MERGE_THRESHOLDS.1 {
+        let Level { variables, coefficients, .. } = merged(level);
+        level.variables.clone_from(&variables);
+        level.coefficients.clone_from(&coefficients);
+    }
+}
+
+/// Picks the fastest of three ways that fits: a table of all monomials, packed keys, or comparing slices.
+fn merged<T: Coefficient>(raw: &Level<T>) -> Level<T> {
+    let (count, (width, key_bits, index_bits)) = (raw.coefficients.len(), bit_widths(raw));
     let mut merged = Level::new(raw.degree);
     if key_bits > 128 - index_bits {
         let mut order: Vec<usize> = (0..count).collect();

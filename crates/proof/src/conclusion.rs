@@ -108,10 +108,10 @@ impl Replay<'_> {
     pub fn conclude(&self) -> Result<Verified, Rejection> {
         let rejection = |fault| Rejection { step: self.steps.len() + 1, rule: "conclusion", fault };
         let (least_cost, relaxation) = self.least_cost().map_err(rejection)?.unzip();
-        let assurance = if self.randomized_tests == 0 { Assurance::Exact } else { Assurance::Randomized };
+
         let proof =
             Proof { bound: least_cost.map(|cost| self.problem.value(cost)), steps: self.steps.clone() };
-        Ok(Verified { least_cost, relaxation, assurance, proof })
+        Ok(Verified { least_cost, relaxation, assurance: self.assurance, proof })
     }
 
     /// The least cost on the grid. It says where a prover may stop, and is no bound by itself.

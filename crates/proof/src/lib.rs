@@ -24,7 +24,7 @@ pub mod step;
 pub use conclusion::{Assurance, Verified};
 pub use document::{Proof, UnreadableProof};
 pub use floats::Floats;
-pub use psd::chebyshev_steps;
+pub use psd::{chebyshev_advance, chebyshev_steps};
 pub use rejection::{Fault, Rejection};
 pub use replay::{Limits, Replay};
 pub use rules::enumerate::MAX_ENUMERATED;

@@ -1,6 +1,7 @@
 //! The checker's state, and the dispatch of each step to its rule.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, OnceLock};
 
 use squarecert_linalg::Deadline;
 use squarecert_model::{Constraint, Literal, Polynomial, Problem};
@@ -8,7 +9,7 @@ use squarecert_model::{Constraint, Literal, Polynomial, Problem};
 use crate::conclusion::Costs;
 use crate::ledger::{BYTES_PER_TERM, Ledger, Scale};
 use crate::rejection::require;
-use crate::{Fault, Rejection, Step, rules};
+use crate::{Assurance, Fault, Rejection, Step, rules};
 
 /// What the checker may use.
 #[derive(Clone, Debug)]
@@ -42,12 +43,16 @@ pub struct Replay<'a> {
     /// `None` once the objective has been replaced by zero.
     pub(crate) costs: Option<Costs>,
     pub(crate) polynomial: Polynomial<i128>,
+    /// The same for provers, once one has asked.
+    rounded: Arc<OnceLock<Polynomial<f64>>>,
     /// The weight in ticks that each constraint still carries outside the polynomial.
     pub(crate) weights: Arc<Vec<i128>>,
     /// Values that every feasible assignment has. Empty until a variable is fixed.
     pub(crate) fixed: Arc<Vec<Option<bool>>>,
     pub(crate) infeasible: bool,
-    pub(crate) randomized_tests: u32,
+    pub(crate) assurance: Assurance,
+    /// The randomized tests that this replay and all its relatives have begun, which share one chance of error.
+    pub(crate) randomized_tests: Arc<AtomicU32>,
     pub(crate) maximisers: Arc<Vec<Literal>>,
     pub(crate) steps: Vec<Arc<Step>>,
 }
@@ -68,7 +73,9 @@ impl<'a> Replay<'a> {
             weights: Arc::new(problem.constraints().map(weight).collect()),
             fixed: Arc::default(),
             infeasible: false,
-            randomized_tests: 0,
+            rounded: Arc::default(),
+            assurance: Assurance::Exact,
+            randomized_tests: Arc::default(),
             maximisers: Arc::default(),
             steps: vec![],
         }
@@ -103,12 +110,9 @@ impl<'a> Replay<'a> {
     /// The polynomial part of the function being bounded, rounded to doubles, in cost units.
     pub fn polynomial(&self) -> Polynomial<f64> {
         let tick = self.scale.tick();
-        self.polynomial.map(|variable| variable, |ticks| ticks as f64 * tick)
-    }
-
-    /// The same polynomial in the checker's own units. It costs nothing, and is for its degree and monomials.
-    pub fn shape(&self) -> &Polynomial<i128> {
-        &self.polynomial
+        self.rounded
+            .get_or_init(|| self.polynomial.map(|variable| variable, |ticks| ticks as f64 * tick))
+            .clone()
     }
 
     /// The weight that a constraint still carries outside the polynomial, rounded, in cost units.
@@ -135,6 +139,7 @@ impl<'a> Replay<'a> {
     pub(crate) fn record(mut self, step: Arc<Step>, outcome: Result<(), Fault>) -> Result<Self, Rejection> {
         outcome.map_err(|fault| Rejection { step: self.steps.len() + 1, rule: step.rule(), fault })?;
         self.steps.push(step);
+        self.rounded = Arc::default();
         Ok(self)
     }
 

@@ -141,7 +141,7 @@ impl<'d, 'a> Weighted<'d, 'a> {
             )
         };
         let (lo, hi) = interval(margin);
-        let products = chebyshev_steps(self.matrix().rows(), lo, hi, spectrum.top + margin);
+        let products = chebyshev_steps(self.matrix(), lo, hi, spectrum.top + margin);
         let exact = self.exact_test(
             session,
             if products < 5e4 { products * self.product_seconds() } else { f64::INFINITY },

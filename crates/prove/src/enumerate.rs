@@ -39,7 +39,7 @@ pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>, s
 fn small_components(base: &Replay<'_>) -> Vec<(Vec<u32>, bool)> {
     let problem = base.problem();
     let mut forest = Forest::new(problem.variables());
-    for (monomial, _) in base.shape().terms() {
+    for (monomial, _) in base.polynomial().terms() {
         forest.join(monomial.iter().copied());
     }
     let mut constrained = vec![];

@@ -17,7 +17,7 @@ mod gauss;
 mod inspect;
 mod learning;
 mod majorant;
-mod mixing;
+pub mod mixing;
 mod options;
 mod outcome;
 mod penalty;

@@ -3,16 +3,22 @@
 //! At a maximum `MV = DV` with `d_i = ‖(MV)_i‖`, and if the rank is high enough then `D − M ⪰ 0`. So the same solver
 //! gives the degree-2 bound, and the best weights for any other spectral matrix.
 
+use std::ops::Range;
+
 use rand::Rng;
 use squarecert_linalg::lanes::{add_scaled, combine, dot, map_pieces, scaled, vectorised};
 use squarecert_linalg::{Block, LOOKAHEAD, SparseMatrix};
 
-/// The least rank, which fills one AVX-512 register, and the greatest.
+/// The least rank, which fills one AVX-512 register.
 pub const MIN_RANK: usize = 16;
+/// The greatest rank.
 pub const MAX_RANK: usize = 128;
 
 /// Matrices with this many entries are swept by colour classes, in parallel.
 const PARALLEL_ENTRIES: usize = 1 << 20;
+
+/// Classes are formed among this many consecutive rows, so that a sweep still reads the matrix nearly in order.
+const WINDOW: usize = 1 << 14;
 
 /// Evaluates `$body` with `$width` as a constant equal to the rank.
 macro_rules! with_rank {
@@ -40,6 +46,7 @@ pub struct Vectors {
 }
 
 impl Vectors {
+    /// Random directions. The rank is a power of two from [`MIN_RANK`] to [`MAX_RANK`].
     pub fn random(rows: usize, rank: usize, rng: &mut impl Rng) -> Self {
         Self::from_fn(rows, rank, |_, vector| vector.fill_with(|| rng.random::<f32>() - 0.5))
     }
@@ -64,14 +71,16 @@ impl Vectors {
         })
     }
 
+    /// The length of each vector.
     pub fn rank(&self) -> usize {
         self.rank
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.storage.len() * MIN_RANK / self.rank
     }
 
+    /// One vector.
     pub fn row(&self, row: usize) -> &[f32] {
         &self.storage.as_flattened()[row * self.rank..][..self.rank]
     }
@@ -94,6 +103,7 @@ impl Vectors {
         });
     }
 
+    /// The inner product of two vectors.
     pub fn inner(&self, a: usize, b: usize) -> f64 {
         let tiles = |row: usize| self.row(row).as_chunks::<MIN_RANK>().0;
         tiles(a).iter().zip(tiles(b)).map(|(x, y)| dot(x, y)).sum::<f32>().into()
@@ -114,7 +124,7 @@ impl Vectors {
         let mut norms = vec![0.0; self.len()];
         let values = with_rank!(self.rank, W => {
             let vectors = self.storage.as_flattened().as_chunks::<W>().0;
-            map_pieces(&mut norms, matrix.entries().len(), #[inline(always)] |first, piece| {
+            matrix.map_rows(&mut norms, #[inline(always)] |first, piece| {
                 let mut value = 0.0;
                 for (row, norm) in (first..).zip(piece) {
                     matrix.prefetch_row(row + LOOKAHEAD, vectors);
@@ -137,9 +147,12 @@ pub struct Mixer<'m> {
 }
 
 impl<'m> Mixer<'m> {
+    /// For a symmetric matrix without a diagonal.
     pub fn new(matrix: &'m SparseMatrix) -> Self {
         let parallel = rayon::current_num_threads() > 1 && matrix.entries().len() >= PARALLEL_ENTRIES;
-        let classes = if parallel { colour_classes(matrix) } else { vec![] };
+        let windows = (0..matrix.rows()).step_by(WINDOW).filter(|_| parallel);
+        let classes: Vec<_> =
+            windows.flat_map(|top| colour_classes(matrix, top..matrix.rows().min(top + WINDOW))).collect();
         let large = classes.len() * PARALLEL_ENTRIES / 64 <= matrix.entries().len()
             && classes.len() * 16 <= matrix.rows();
         Self { matrix, classes: if large { classes } else { vec![] } }
@@ -176,12 +189,11 @@ impl<'m> Mixer<'m> {
     }
 
     fn sweep_by_class<const W: usize>(&self, vectors: &mut [[f32; W]], momentum: f32) -> f64 {
-        const BATCH: usize = 8192;
-        let (mut moved, mut unrest) = (Block::<f32, W>::zeros(BATCH), 0.0);
-        for rows in self.classes.iter().flat_map(|class| class.chunks(BATCH)) {
+        let (mut moved, mut unrest) = (Block::<f32, W>::zeros(WINDOW), 0.0);
+        for rows in &self.classes {
             let pieces = map_pieces(
                 &mut moved[..rows.len()],
-                usize::MAX,
+                MIN_RANK * rows.len() * self.matrix.entries().len() / self.matrix.rows(),
                 #[inline(always)]
                 |first, piece| {
                     let mut unrest = 0.0;
@@ -225,23 +237,22 @@ impl<'m> Mixer<'m> {
     }
 }
 
-/// Greedy colouring, in row order.
-fn colour_classes(matrix: &SparseMatrix) -> Vec<Vec<u32>> {
-    let mut colours = vec![u32::MAX; matrix.rows()];
-    let (mut classes, mut blocked_for): (Vec<Vec<u32>>, Vec<usize>) = (vec![], vec![]);
-    for row in 0..matrix.rows() {
-        for entry in matrix.row(row) {
-            blocked_for
-                .get_mut(colours[entry.column as usize] as usize)
-                .into_iter()
-                .for_each(|blocked| *blocked = row);
-        }
+/// Greedy colouring of a range of rows, in order.
+fn colour_classes(matrix: &SparseMatrix, rows: Range<usize>) -> Vec<Vec<u32>> {
+    let (mut colours, mut classes, mut blocked_for): (Vec<usize>, Vec<Vec<u32>>, Vec<usize>) =
+        Default::default();
+    for row in rows.clone() {
+        let earlier = matrix
+            .row(row)
+            .iter()
+            .filter_map(|entry| colours.get((entry.column as usize).checked_sub(rows.start)?));
+        earlier.for_each(|&colour| blocked_for[colour] = row);
         let colour = blocked_for.iter().position(|&blocked| blocked != row).unwrap_or_else(|| {
             classes.push(vec![]);
             blocked_for.push(row);
             classes.len() - 1
         });
-        colours[row] = colour as u32;
+        colours.push(colour);
         classes[colour].push(row as u32);
     }
     classes

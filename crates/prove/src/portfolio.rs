@@ -25,7 +25,7 @@ const PRELUDE_SHARE: f64 = 0.1;
 const HIGHER_SHARE: f64 = 0.3;
 /// Clause learning's share of the time and its most seconds: before a spectral refutation, as a share of what that is
 /// predicted to take; before the sums of squares; and after them.
-const LEARNING_FIRST: (f64, f64) = (0.3, 0.4);
+const LEARNING_FIRST: (f64, f64) = (0.3, 0.25);
 const LEARNING_BEFORE: (f64, f64) = (0.02, 2.0);
 const LEARNING_AFTER: (f64, f64) = (0.5, 15.0);
 
@@ -50,7 +50,7 @@ fn named(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
     if method == Method::Gauss {
         gauss::prove(session, &replay);
     } else if let Some(base) = expand_with_penalties(session, &replay) {
-        let degree = base.shape().degree();
+        let degree = base.polynomial().degree();
         if degree > 2 {
             // A certificate may take all of the time.
             glance(session);
@@ -95,7 +95,7 @@ fn auto(session: &mut Session<'_>) {
         let spectral_seconds = if refuting { spectral::seconds_to_refute(session, &base) } else { 0.0 };
         let seconds = (LEARNING_FIRST.0 * spectral_seconds).clamp(MOMENT_SECONDS, LEARNING_FIRST.1);
         learn(session, &replay, &base, seconds);
-        let outdone = base.shape().degree() > 2 && sos::reaches(&base);
+        let outdone = base.polynomial().degree() > 2 && sos::reaches(&base);
         session.briefly(if outdone { prelude } else { f64::INFINITY }, |session| {
             cheap_relaxations(session, &replay, &base)
         });
@@ -116,7 +116,7 @@ fn auto(session: &mut Session<'_>) {
 
 /// `replay` has the file's weights, and `base` is its expansion.
 fn cheap_relaxations<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
-    if base.shape().degree() > 2 {
+    if base.polynomial().degree() > 2 {
         let capped = capping::capped(session, replay);
         let capped_base = capped.clone().and_then(|capped| expansion::expand(session, capped));
         balance::refute(session, capped.as_ref().unwrap_or(replay), capped_base.as_ref().unwrap_or(base));
@@ -133,7 +133,7 @@ fn cheap_relaxations<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &
 }
 
 fn cheapest_relaxation<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
-    if base.shape().degree() <= 2 {
+    if base.polynomial().degree() <= 2 {
         sdp::prove(session, base);
     } else {
         spectral::prove(session, base, Reach::Lowest);
@@ -148,13 +148,13 @@ fn strong_relaxations<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
         cheapest_relaxation(session, &base);
     }
     // On a cubic objective a sum of squares beats higher spectral levels wherever it fits.
-    if base.shape().degree() > 3 {
+    if base.polynomial().degree() > 3 {
         let seconds =
             if sos::reaches(&base) { HIGHER_SHARE * sos::first_seconds(session) } else { f64::INFINITY };
         session.briefly(seconds, |session| spectral::prove(session, &base, Reach::Higher));
     }
     sos::climb(session, &base);
-    if base.shape().degree() == 3 {
+    if base.polynomial().degree() == 3 {
         spectral::prove(session, &base, Reach::Higher);
     }
 }
@@ -165,13 +165,13 @@ fn cutting_planes<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Rep
     let mut constraints = session.problem.constraints();
     let counts = constraints
         .any(|c| matches!(c.predicate, Predicate::AtLeast(_) | Predicate::AtMost(_) | Predicate::Sum(_)));
-    let quadratic = match base.shape().degree() {
+    let quadratic = match base.polynomial().degree() {
         ..=2 => Some(base.clone()),
         _ if session.has_hard || counts => expansion::expand_up_to(session, replay.clone(), 2),
         _ => None,
     };
     if let Some(quadratic) = quadratic {
-        let rivals = usize::from(base.shape().degree() > 2)
+        let rivals = usize::from(base.polynomial().degree() > 2)
             + 2 * usize::from(session.problem.variables() <= SOS_VARIABLES);
         cuts::prove(session, &quadratic, Family::All, session.time_left() / (1 + rivals) as f64);
     }
@@ -181,7 +181,7 @@ fn cutting_planes<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Rep
 /// quadratic without hard constraints is better served by the SDP.
 fn learn<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>, seconds: f64) {
     let unconstrained =
-        base.shape().degree() <= 2 && !session.has_hard && session.options.goal == Goal::Optimise;
+        base.polynomial().degree() <= 2 && !session.has_hard && session.options.goal == Goal::Optimise;
     if !session.done() && !unconstrained && session.closed_share() < 0.5 {
         learning::prove(session, replay, seconds);
     }

@@ -1,13 +1,13 @@
 //! The randomized test, for matrices too large to factor.
 //!
 //! Let `B = W^-½ M W^-½`, let `Y = (B − c)/h` map the suggested interval to about [−1, 1], and let `μ = (λ − c)/h > 1`.
-//! For `g` uniform in the cube, compute `x_q = T_q(Y) g` by the Chebyshev recurrence, with an error `e_j` in step `j`.
-//! If the claim is false, a unit eigenvector `u` of `Y` has an eigenvalue `y > μ`, and
-//! `⟨u, x_q⟩ = T_q(y)⟨u, g⟩ + Σ U_{q−j}(y)⟨u, e_j⟩`. With `ρ = μ + √(μ² − 1)`, we have `T_q(y) ≥ ρ^q / 2` and
-//! `U_{q−j}(y) / T_q(y) ≤ ρ^{1−j} / √(μ² − 1)`, so
+//! For `g` uniform in the cube, compute `x_q = U_q(Y) g` by `x_j = 2Y x_{j−1} − x_{j−2}`, with an error `e_j` in step `j`.
+//! Chebyshev's second kind suits a spectrum that thins out towards its ends. If the claim is false, a unit eigenvector
+//! `u` of `Y` has an eigenvalue `y > μ`, and `⟨u, x_q⟩ = U_q(y)⟨u, g⟩ + Σ U_{q−j}(y)⟨u, e_j⟩`. With `ρ = μ + √(μ² − 1)`,
+//! we have `U_q(y) ≥ U_q(μ) = ρ^q Σ_{k≤q} ρ^{−2k}` and `U_{q−j}(y) / U_q(y) ≤ ρ^−j`, so
 //!
 //! ```text
-//! |⟨u, g⟩|  ≤  2‖x_q‖ / ρ^q  +  Σ ‖e_j‖ ρ^{1−j} / √(μ² − 1)  +  ‖error in g‖.
+//! |⟨u, g⟩|  ≤  ‖x_q‖ / U_q(μ)  +  Σ ‖e_j‖ / ρ^j  +  ‖error in g‖.
 //! ```
 //!
 //! By Ball's cube-slicing theorem the left side is below `δ` with probability at most `√2·δ`. The test accepts when the
@@ -23,12 +23,13 @@ use crate::recipe::{Matrix, Product};
 use crate::rejection::{require, required};
 use crate::{Fault, Limits};
 
-/// Independent vectors. They travel together, so four cost little more than one and need a far larger `δ`.
-const VECTORS: usize = 4;
+/// Independent vectors travel together, and more of them need a far larger `δ`. A stored matrix reads a cache line for
+/// each entry in any case, and so fills it. An operator does dense work too, and holds every vector as a square.
+const VECTORS_IF_STORED: usize = 8;
+const VECTORS_IF_OPERATOR: usize = 4;
 
-/// The `k`-th test of a proof errs with probability at most `2^-ERROR_BITS / (k (k + 1))`. The bits beyond 40 let a
-/// prover try 256 proofs and keep the best.
-const ERROR_BITS: i32 = 48;
+/// The `k`-th test of a check, or of a prover's whole run, errs with probability at most `2^-ERROR_BITS / (k (k + 1))`.
+const ERROR_BITS: i32 = 40;
 
 /// The most steps that an interval may call for, so that no proof can stall the checker.
 const MAX_STEPS: f64 = 100_000.0;
@@ -51,17 +52,32 @@ impl Patience {
 }
 
 /// About how many products the test takes when the interval `[lo, hi]` is right.
-pub fn chebyshev_steps(rows: usize, lo: f64, hi: f64, lambda: f64) -> f64 {
-    ((rows as f64).sqrt() / threshold(1)).ln() / (1.0 + 2.0 * (lambda - hi) / (hi - lo)).acosh()
+pub fn chebyshev_steps(matrix: &Matrix, lo: f64, hi: f64, lambda: f64) -> f64 {
+    let vectors = if matrix.stored().is_some() { VECTORS_IF_STORED } else { VECTORS_IF_OPERATOR };
+    ((matrix.rows() as f64).sqrt() / threshold(1, vectors)).ln()
+        / (1.0 + 2.0 * (lambda - hi) / (hi - lo)).acosh()
 }
 
 /// `δ`, a little low to cover the rounding of both sides of the comparison.
-fn threshold(test: u32) -> f64 {
+fn threshold(test: u32, vectors: usize) -> f64 {
     let chance = 2f64.powi(-ERROR_BITS) / (f64::from(test) * (f64::from(test) + 1.0));
-    0.99 * chance.powf(1.0 / VECTORS as f64) / std::f64::consts::SQRT_2
+    0.99 * chance.powf(1.0 / vectors as f64) / std::f64::consts::SQRT_2
 }
 
 pub fn chebyshev(
+    matrix: &Matrix,
+    weights: &[f32],
+    claim: [f64; 3],
+    test: u32,
+    patience: Patience,
+    limits: &Limits,
+) -> Result<f64, Fault> {
+    let filter =
+        if matrix.stored().is_some() { filter::<VECTORS_IF_STORED> } else { filter::<VECTORS_IF_OPERATOR> };
+    filter(matrix, weights, claim, test, patience, limits)
+}
+
+fn filter<const VECTORS: usize>(
     matrix: &Matrix,
     weights: &[f32],
     [lo, hi, lambda]: [f64; 3],
@@ -79,7 +95,7 @@ pub fn chebyshev(
     let root = (excess * (excess + 2.0)).sqrt() * (1.0 - 4.0 * EPSILON);
     let rho = (1.0 + excess + root) * (1.0 - 4.0 * EPSILON);
     let rows = matrix.rows();
-    let expected = chebyshev_steps(rows, lo, hi, lambda);
+    let expected = chebyshev_steps(matrix, lo, hi, lambda);
     require!(rho > 1.0 && expected <= MAX_STEPS, "lambda is too close to the interval");
     limits.reserve(matrix.bytes(VECTORS) + (3 * 8 * VECTORS * rows) as f64)?;
 
@@ -94,24 +110,26 @@ pub fn chebyshev(
     let (mut norm, mut previous_norm) = ((rows as f64).sqrt(), 0.0);
     // The start lies on a grid of 2⁻⁵¹ and is then rounded twice.
     let mut error = 8.0 * EPSILON * norm;
-    let (mut decay, mut least) = (1.0, f64::INFINITY);
-    for step in 0..(patience.steps * (expected + 4.0)) as usize {
+    // After step q, `decay` is ρ^−q and `series` is U_q(μ) times that.
+    let (mut decay, mut series, mut least) = (1.0, 1.0, f64::INFINITY);
+    for _ in 0..(patience.steps * (expected + 4.0)) as usize {
         multiply.apply(&current, &mut product, |value| value, &limits.deadline)?;
-        // The last term covers underflow, which the bounds on weights, entries and slope keep far smaller.
-        error += (error_rate * norm + 4.0 * EPSILON * previous_norm + 1e-100) * decay / root;
-        let factor = if step == 0 { slope } else { 2.0 * slope };
-        (previous_norm, norm) = (norm, advance(&mut previous, &current, &product, weights, factor, centre));
-        std::mem::swap(&mut previous, &mut current);
         decay /= rho;
-        let overlap = 2.0 * norm * decay + error;
-        if overlap < threshold(test) {
+        series += decay * decay;
+        // The last term covers underflow, which the bounds on weights, entries and slope keep far smaller.
+        error += (error_rate * norm + 4.0 * EPSILON * previous_norm + 1e-100) * decay;
+        (previous_norm, norm) =
+            (norm, advance(&mut previous, &current, &product, weights, 2.0 * slope, centre));
+        std::mem::swap(&mut previous, &mut current);
+        let overlap = norm * decay / series + error;
+        if overlap < threshold(test, VECTORS) {
             return Ok(sum_upwards(weights.iter().map(|&weight| lambda * f64::from(weight))));
         }
         // A polynomial that happens to be small on most of the spectrum sets no standard for the later ones.
-        least = least.min(overlap.max(decay * (rows as f64).sqrt()));
+        least = least.min(overlap.max(decay / series * (rows as f64).sqrt()));
         require!(overlap < patience.growth * least, "the matrix has an eigenvalue outside the interval");
         require!(
-            error < patience.error * threshold(test),
+            error < patience.error * threshold(test, VECTORS),
             "rounding errors are too large for so small a margin"
         );
     }
@@ -126,7 +144,7 @@ fn absolute_norm(matrix: &Matrix, weights: &[f32], limits: &Limits) -> Result<f6
     Ok(sums.iter().zip(&scales).map(|([sum], [scale])| sum * scale).fold(0.0, f64::max))
 }
 
-fn random_start(weights: &[f32]) -> Result<Block<f64, VECTORS>, Fault> {
+fn random_start<const VECTORS: usize>(weights: &[f32]) -> Result<Block<f64, VECTORS>, Fault> {
     let mut seed = [0; 32];
     required(getrandom::fill(&mut seed).ok(), "the operating system gave no randomness")?;
     let mut coins = ChaCha12Rng::from_seed(seed);
@@ -136,8 +154,8 @@ fn random_start(weights: &[f32]) -> Result<Block<f64, VECTORS>, Fault> {
     }))
 }
 
-/// Overwrites `older` with the next iterate, and returns the largest norm of its vectors, or NaN.
-fn advance(
+/// Overwrites `older` with `factor · (W⁻¹·product − centre · current) − older`, and returns the largest norm of its vectors, or NaN.
+pub fn advance<const VECTORS: usize>(
     older: &mut [[f64; VECTORS]],
     current: &[[f64; VECTORS]],
     product: &[[f64; VECTORS]],

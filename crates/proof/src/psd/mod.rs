@@ -3,5 +3,5 @@
 mod chebyshev;
 mod cholesky;
 
-pub use chebyshev::{Patience, chebyshev, chebyshev_steps};
+pub use chebyshev::{Patience, advance as chebyshev_advance, chebyshev, chebyshev_steps};
 pub use cholesky::{dense_cholesky, product_error, sparse_cholesky};

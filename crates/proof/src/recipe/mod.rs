@@ -8,6 +8,7 @@ mod cauchy_schwarz;
 mod pairs;
 mod placement;
 mod rows;
+mod sandwich;
 pub mod subsets;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@
 //! A cross term of Cauchy–Schwarz gives half of each of its two factors to each side.
 
 use rayon::prelude::*;
-use squarecert_linalg::{SparseFiller, SparseMatrix};
+use squarecert_linalg::SparseMatrix;
 use squarecert_model::Polynomial;
 use squarecert_model::fourier::set_bits;
 
@@ -68,24 +68,23 @@ impl Placement {
                 [s, t].into_iter().for_each(|rank| table[rank as usize] += 1)
             })?;
             let has_row = |length: u32| all_rows || length > 0;
-            let filler = SparseFiller::new(
-                table.iter().filter(|&&length| has_row(length)).map(|&length| length as usize),
-            );
+            let lengths =
+                table.iter().filter(|&&length| has_row(length)).map(|&length| length as usize).collect();
             let mut kept = vec![];
             for (rank, slot) in (0..).zip(&mut table).filter(|(_, length)| has_row(**length)) {
                 *slot = kept.len() as u32;
                 kept.push(rank);
             }
-            ((!all_rows).then_some(kept), self.write(filler, limits, |rank| table[rank as usize])?)
+            ((!all_rows).then_some(kept), self.write(lengths, limits, |rank| table[rank as usize])?)
         } else {
             limits.reserve(40.0 * entries)?;
             let mut kept = vec![];
             self.for_each_pair(limits, |s, t, _| kept.extend([s, t]))?;
             kept.par_sort_unstable();
-            let filler = SparseFiller::new(kept.chunk_by(u64::eq).map(<[u64]>::len));
+            let lengths = kept.chunk_by(u64::eq).map(<[u64]>::len).collect();
             kept.dedup();
             let matrix =
-                self.write(filler, limits, |rank| kept.partition_point(|&other| other < rank) as u32)?;
+                self.write(lengths, limits, |rank| kept.partition_point(|&other| other < rank) as u32)?;
             (Some(kept), matrix)
         };
         Ok((Rows { ranks: self.ranks, kept }, matrix))
@@ -93,16 +92,17 @@ impl Placement {
 
     fn write(
         &self,
-        mut filler: SparseFiller,
+        lengths: Vec<usize>,
         limits: &Limits,
-        row_of: impl Fn(u64) -> u32,
+        row_of: impl Fn(u64) -> u32 + Sync,
     ) -> Result<SparseMatrix, Fault> {
-        self.for_each_pair(limits, |s, t, value| {
-            let (row, column) = (row_of(s), row_of(t));
-            filler.push(row as usize, column, value);
-            filler.push(column as usize, row, value);
-        })?;
-        Ok(filler.finish())
+        SparseMatrix::fill(lengths, |filler| {
+            self.for_each_pair(limits, |s, t, value| {
+                let (row, column) = (row_of(s), row_of(t));
+                filler.push(row as usize, column, value);
+                filler.push(column as usize, row, value);
+            })
+        })
     }
 
     /// The degree of a term once it has taken the homogenising variable, if it needs that.

@@ -4,13 +4,14 @@
 //! its rounding too, and the sum of the two replaces `g`.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use crate::ledger::Ledger;
 use crate::psd::Patience;
 use crate::recipe::Matrix;
 use crate::rejection::require;
 use crate::step::{Layout, Spectral, Test};
-use crate::{Fault, Floats, Rejection, Replay, Step, psd};
+use crate::{Assurance, Fault, Floats, Rejection, Replay, Step, psd};
 
 /// A spectral step whose matrix the checker has built, so that a prover can study it without building it again.
 pub struct Draft<'a> {
@@ -81,15 +82,9 @@ fn replace_levels(
                 !replay.limits.exact,
                 "the step needs the randomized test, which an exact check forbids"
             );
-            replay.randomized_tests += 1;
-            psd::chebyshev(
-                matrix,
-                weights,
-                [lo, hi, *lambda],
-                replay.randomized_tests,
-                patience,
-                &replay.limits,
-            )?
+            replay.assurance = Assurance::Randomized;
+            let test = replay.randomized_tests.fetch_add(1, Ordering::Relaxed) + 1;
+            psd::chebyshev(matrix, weights, [lo, hi, *lambda], test, patience, &replay.limits)?
         }
     };
     let others = replay.polynomial.select_degrees(|degree| !layout.degrees.contains(&degree));

@@ -3,6 +3,7 @@
 use rand::Rng;
 use squarecert_linalg::Block;
 use squarecert_proof::recipe::{Matrix, Product};
+use squarecert_proof::{Floats, chebyshev_advance};
 
 use crate::certify::{Spectrum, Weighted};
 use crate::mixing::{MIN_RANK, Mixer, Vectors};
@@ -85,7 +86,9 @@ pub fn flattened(
         affordable.then(|| (0..matrix.rows()).map(|row| matrix.monomial(row)).collect())?;
     let mut weights: Vec<f64> = weighted.weights.0.iter().map(|&weight| weight.into()).collect();
     for round in 0..FLATTENING.0 {
-        let mass = top_mass(session, matrix, &weights, [1.02 * spectrum.bottom, FILTER_EDGE * spectrum.top])?;
+        let single: Floats = weights.iter().copied().collect();
+        let mass =
+            top_mass(session, matrix, &single.0, [1.02 * spectrum.bottom, FILTER_EDGE * spectrum.top])?;
         let mut pooled = vec![(0.0, 0.0); session.problem.variables()];
         for ((variables, mass), weight) in members.iter().zip(&mass).zip(&weights) {
             for &variable in variables {
@@ -112,25 +115,23 @@ pub fn flattened(
 fn top_mass(
     session: &mut Session<'_>,
     matrix: &Matrix,
-    weights: &[f64],
+    weights: &[f32],
     [lo, hi]: [f64; 2],
 ) -> Option<Vec<f64>> {
-    let start =
-        |row: usize| std::array::from_fn(|_| session.rng.random_range(-1.0..1.0) / weights[row].sqrt());
+    let start = |row: usize| {
+        std::array::from_fn(|_| session.rng.random_range(-1.0..1.0) / f64::from(weights[row]).sqrt())
+    };
     let mut current = Block::<f64, 4>::from_fn(matrix.rows(), start);
     let (mut older, mut image, mut product) =
         (Block::zeros(matrix.rows()), Block::zeros(matrix.rows()), Product::new(matrix));
     for _ in 0..FLATTENING.1 {
         product.apply(&current, &mut image, |value| value, &session.deadline).ok()?;
-        for (((next, z), mz), weight) in older.iter_mut().zip(current.iter()).zip(image.iter()).zip(weights) {
-            *next = std::array::from_fn(|lane| {
-                (4.0 * mz[lane] / weight - 2.0 * (hi + lo) * z[lane]) / (hi - lo) - next[lane]
-            });
-        }
+        chebyshev_advance(&mut older, &current, &image, weights, 4.0 / (hi - lo), 0.5 * (lo + hi));
         std::mem::swap(&mut older, &mut current);
     }
     let squares: Vec<f64> = current.iter().map(|z| z.iter().map(|z| z * z).sum()).collect();
-    let mean = squares.iter().zip(weights).map(|(square, weight)| square * weight).sum::<f64>()
-        / weights.iter().sum::<f64>();
+    let weights = || weights.iter().map(|&weight| f64::from(weight));
+    let mean = squares.iter().zip(weights()).map(|(square, weight)| square * weight).sum::<f64>()
+        / weights().sum::<f64>();
     Some(squares.iter().map(|square| square / mean).collect())
 }

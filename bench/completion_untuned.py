@@ -1,7 +1,6 @@
 """Completion of inputs that nothing was tuned to: beside peers and `flatten`, and through every interface."""
 
 import math
-import subprocess
 import sys
 
 import numpy as np
@@ -71,8 +70,8 @@ def interfaces(names: list[str], options: Options) -> None:
         "The command, the library and Python, and the command's growth from a tenth of the entries",
         *("input", "command", "Rust call", "Python call", "same model", "time growth", "memory growth"),
     )
-    if names and subprocess.run([sys.executable, "-c", "import squarecert"], check=False).returncode:
-        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", harness.BENCH.parent], check=True)
+    if names:
+        harness.install_package()
     for name in names:
         paths = [tensor_families.write(name, m)[1][0] for m in (SMALL, LARGE)]
         before, after = (
@@ -104,16 +103,9 @@ def small(options: Options) -> None:
         table.row(f"{rows} × {columns}", seconds(run.seconds))
 
 
-def kernel(options: Options) -> None:
-    table = Table("The normal equations of a million entries, in double precision", "rank", "GFLOP/s")
-    for rank, rate in harness.measure(["time_normal_equations"], options.cap).json().items():
-        table.row(rank, round(rate))
-
-
 if __name__ == "__main__":
     chosen = harness.options()
     for part in (peers, methods, interfaces):
         part([name for name in FAMILIES if chosen.selects(f"{part.__name__} {name}")], chosen)
-    for whole in (small, kernel):
-        if chosen.selects(whole.__name__):
-            whole(chosen)
+    if chosen.selects("small"):
+        small(chosen)

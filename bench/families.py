@@ -117,6 +117,14 @@ def set_cover(size: int, rng: Random) -> Iterator[str]:
     yield from (clause([-column], str(rng.randint(1, 100))) for column in range(1, n + 1))
 
 
+def max_coverage(size: int, rng: Random) -> Iterator[str]:
+    """One set in 25 may be chosen, and each element that none of them holds costs its weight."""
+    sets = range(1, max(size // 8, 15) + 1)
+    yield clause(sets, f"h d -{math.ceil(len(sets) / 25)}")
+    for _ in range(size // 2):
+        yield clause(rng.sample(sets, rng.randint(3, 15)), str(rng.randint(1, 9)))
+
+
 def colouring(size: int, rng: Random) -> Iterator[str]:
     """Three colours for a graph of degree 10, with as few edges inside a colour as possible."""
     n = size // 15
@@ -188,6 +196,7 @@ FAMILIES: dict[str, Callable[[int, Random], Iterator[str]]] = {
     "tseitin.cnf": tseitin,
     "independent-set.wcnf": independent_set,
     "set-cover.wcnf": set_cover,
+    "max-coverage.wcnf": max_coverage,
     "colouring.wcnf": colouring,
     "knapsack.opb": knapsack,
 }

@@ -1,6 +1,7 @@
 """What the suites share: options, whole-process measurements, inputs and tables."""
 
 import argparse
+import functools
 import json
 import lzma
 import os
@@ -27,6 +28,7 @@ class Options:
     only: str
     repeats: int
     quick: bool
+    seed: int
 
     def selects(self, name: str) -> bool:
         """Whether the row of this name is to be run."""
@@ -42,6 +44,7 @@ def options() -> Options:
         "--repeats", type=int, default=3, help="take the median of so many short runs (default 3)"
     )
     parser.add_argument("--quick", action="store_true", help="leave out the largest inputs")
+    parser.add_argument("--seed", type=int, default=1, help="draws other untuned problems (default 1)")
     return Options(**vars(parser.parse_args()))
 
 
@@ -99,6 +102,12 @@ def squarecert(arguments: Sequence[Argument], cap: float, repeats: int = 1) -> R
 def installed(program: str) -> bool:
     """Whether a peer can be run."""
     return shutil.which(program) is not None
+
+
+@functools.cache
+def install_package() -> None:
+    """Installs the Python package from this checkout, for the suites that call it."""
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", BENCH.parent], check=True)
 
 
 def scratch(name: str) -> Path:

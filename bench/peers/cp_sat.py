@@ -67,7 +67,9 @@ def matrix_line(row: int, column: int, weight: int) -> None:
 
 def sum_line(words: list[str]) -> None:
     body = words[1:-1] if words[0] == "min:" else words[:-3]
-    pairs = [(int(weight), literal(int(name[1:]))) for weight, name in zip(body[::2], body[1::2], strict=True)]
+    pairs = [
+        (int(weight), literal(int(name[1:]))) for weight, name in zip(body[::2], body[1::2], strict=True)
+    ]
     if words[0] == "min:":
         terms.extend(pairs)
         return

@@ -1,6 +1,6 @@
-"""Usage: rc2.py FILE.cnf SECONDS
+"""Usage: rc2.py FILE SECONDS
 
-Prints how many clauses PySAT's RC2 has proved to fail when it finishes or the time is up.
+Prints the cost that PySAT's RC2 has proved of a CNF or WCNF file when it finishes or the time is up.
 """
 
 import json
@@ -8,10 +8,13 @@ import os
 import sys
 from threading import Timer
 
-from pysat.examples.rc2 import RC2
-from pysat.formula import CNF
+from pysat.examples.rc2 import RC2, RC2Stratified
+from pysat.formula import CNF, WCNF
 
-with RC2(CNF(from_file=sys.argv[1]).weighted(), adapt=True, exhaust=True, minz=True) as solver:
+path = sys.argv[1]
+formula = WCNF(from_file=path) if path.endswith(".wcnf") else CNF(from_file=path).weighted()
+variant = RC2Stratified if len(set(formula.wght)) > 1 else RC2
+with variant(formula, adapt=True, exhaust=True, minz=True) as solver:
 
     def report() -> None:
         """Ends the process, as RC2 may be deep in a call that ignores an interruption."""

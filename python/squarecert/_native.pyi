@@ -24,6 +24,7 @@ __all__ = [
     "SquarecertError",
     "Table",
     "__version__",
+    "arrange_labels",
     "check",
     "fit",
     "inspect",

@@ -8,6 +8,7 @@ import itertools
 import json
 import math
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 from reference_algebra import (
@@ -22,6 +23,7 @@ from reference_algebra import (
     require,
     subsets,
 )
+from reference_problem import Constraint
 from reference_spectral import Lifted
 
 # Exact elimination takes seconds here, and its time grows as the fifth power.
@@ -111,6 +113,20 @@ class State:
         require(self.steps == 0, "feasibility is not the first step")
         self.has_objective, self.weights = False, [0] * len(self.weights)
 
+    def rule_split(self, data):
+        variable, cases, problem = data["variable"], data["cases"], self.problem
+        require(self.steps == 0 and variable in self.variables, "it is not first, or has no variable")
+        kinds = [(c.kind, len(c.literals) % 2) for c in problem.constraints]
+        mirrored = all(kind in (("x", 0), ("n", 0), ("n", 1)) for kind in kinds)
+        require(len(cases) == 2 or (mirrored and len(cases) == 1), "a case is missing")
+        bounds = []
+        for sign, steps in zip((1, -1), cases, strict=False):
+            assumed = Constraint("or", None, [(variable, sign)], None)
+            bounds.append(replay(replace(problem, constraints=[*problem.constraints, assumed]), steps))
+        costs = [problem.sign * bound - problem.offset for bound in bounds if bound is not None]
+        self.infeasible = not costs
+        self.polynomial, self.weights = {ONE: -min(costs, default=0)}, [0] * len(self.weights)
+
     def rule_fix(self, forced):
         for index, variable, value in forced:
             require(variable in self.variables and variable not in self.fixed, "it is not free")
@@ -195,9 +211,11 @@ class State:
             return set(numbers)
         constraint = self.constraint(source)
         hard = constraint.weight is None
-        require(hard or shares.get(source, 0) >= least or first_paid + source in numbers, "it may be paid for")
+        unpaid = shares.get(source, 0) >= least or first_paid + source in numbers
+        require(hard or unpaid, "it may be paid for")
         falsified = {abs(number) - 1: -1 if number > 0 else 1 for number in numbers}
-        require(not self.can_be(hard or self.weights[source] >= 0, constraint, falsified), "it is not implied")
+        verdict = hard or self.weights[source] >= 0
+        require(not self.can_be(verdict, constraint, falsified), "it is not implied")
         return set(numbers)
 
     def rule_majorant(self, data):
@@ -312,15 +330,19 @@ class State:
         return self.problem.sign * (self.problem.offset + least)
 
 
+def replay(problem, steps):
+    state = State(problem)
+    for step in steps:
+        state.apply(step)
+    return state.conclude()
+
+
 def check(problem, text):
     """The bound that a proof in JSON gives, or None for infeasibility. May raise `Rejected`."""
     proof = json.loads(text, parse_float=Fraction)
     if (proof["format"], proof["version"]) != ("squarecert-proof", 1):
         raise Rejected("this is not a proof of version 1")
-    state = State(problem)
-    for step in proof["steps"]:
-        state.apply(step)
-    bound, claim = state.conclude(), proof["bound"]
+    bound, claim = replay(problem, proof["steps"]), proof["bound"]
     if bound is not None:
         reached = claim is not None and problem.sign * bound >= problem.sign * claim
         require(reached, "the steps prove less than is claimed")

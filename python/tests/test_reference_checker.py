@@ -92,7 +92,7 @@ MIXED = weighted(7, ("", 3, 30), ("", 4, 20), ("x", 2, 5))
         (KNAPSACK, ["bound"], set()),
         (formula(12, ("x", 3, 40)), ["bound", "--method", "gauss"], {"parity"}),
         (formula(40, ("", 3, 240)), ["refute"], {"resolution"}),
-        (weighted(34, ("", 3, 130), ("n", 3, 12), ("d 2", 5, 8), ("x", 3, 4)), ["bound"], {"resolution"}),
+        (weighted(34, ("", 3, 170), ("n", 3, 12), ("d 2", 5, 8), ("x", 3, 4)), ["bound"], {"resolution"}),
         (formula(200, ("d 3", 5, 1200)), ["refute"], {"majorant"}),
         (graph(20, 60), ["bound", "--degree", 2], {"expand", "spectral"}),
         (formula(20, ("", 2, 200)), ["bound", "--degree", 2], {"spectral"}),
@@ -135,6 +135,14 @@ def majorant(denominator, **numerators):
     return {"majorant": {"constraints": [0, 1], "numerators": numerators, "denominator": denominator}}
 
 
+def split(*cases):
+    return {"split": {"variable": 0, "cases": cases}}
+
+
+def case(assumption, value):
+    return [{"fix": [[assumption, 0, value]]}, {"enumerate": [[1, 2]]}]
+
+
 def square(weight):
     return {"square": [[weight, [[1, [0]], [1, [1]], [1, [2]]]]]}
 
@@ -156,6 +164,8 @@ FIX = {"fix": [[0, 0, True], [1, 1, True]]}
         (PIGEONS, ["feasibility"], slack(*((j, 1, 0) for j in range(5))), slack((0, 1, 0)), None),
         (KNAPSACK, [{"expand": 2}], slack((4, 1, 0.25), (5, -1, -1)), slack((4, -1, 0)), -10),
         (COVER, [], slack((0, 3, 0), (1, 2.9, 0), (2, 2.9, 0)), slack((0, 6, 0), (1, 6, 0), (2, 6, 0)), 6),
+        (SIGNED, [], split(case(3, True)), split(case(3, False)), 2),
+        (MAJORITIES, [], split(case(2, True), case(2, False)), split(case(2, True)), 1),
         (HARD_CYCLE, [], parity(0, 0, 1, 2), parity(0, 0, 1), None),
         (SIGNED, [], parity(3, 0, 1, 2), parity(3, 0, 1, 1), 2),
         (MAJORITIES, [], majorant(4, by_degree=[1, -1]), majorant(4, by_degree=[2, -1]), 1),

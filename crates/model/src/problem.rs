@@ -167,6 +167,21 @@ impl Problem {
         self.add_constant(weight)
     }
 
+    /// A copy in which a last, hard constraint makes one of the problem's literals true.
+    pub fn assuming(&self, literal: Literal) -> Self {
+        let mut case = self.clone();
+        case.add(Predicate::Or, &[literal], Weight::Hard).expect("the variable exists");
+        case
+    }
+
+    /// Whether each constraint is of a kind that is blind to negating every variable, as a cut's edges are.
+    pub fn is_mirrored(&self) -> bool {
+        self.constraints().all(|constraint| match constraint.predicate {
+            Predicate::Xor => constraint.literals.len().is_multiple_of(2),
+            predicate => *predicate == Predicate::NotAllEqual,
+        })
+    }
+
     /// Whether the user's objective is minimised or maximised.
     pub fn sense(&self) -> Sense {
         self.sense

@@ -37,9 +37,7 @@ use squarecert_model::Problem;
 
 /// Replays a proof on a problem, and accepts if that gives at least the bound that the proof claims.
 pub fn check(problem: &Problem, proof: &Proof, limits: &Limits) -> Result<Verified, Rejection> {
-    let start = Replay::new(problem, limits.clone());
-    let verified =
-        proof.steps.iter().try_fold(start, |replay, step| replay.apply(step.clone()))?.conclude()?;
+    let verified = Replay::new(problem, limits.clone()).apply_all(&proof.steps)?.conclude()?;
     let claimed = match (verified.bound(), proof.bound) {
         (None, _) => return Ok(verified),
         (Some(bound), Some(claim)) if problem.sense().at_least_as_tight(bound, claim) => return Ok(verified),

@@ -86,6 +86,7 @@ impl<'a> Replay<'a> {
         let step = step.into();
         let outcome = self.limits.deadline.check().map_err(Fault::from).and_then(|()| match &*step {
             Step::Feasibility => rules::penalty::drop_objective(&mut self),
+            Step::Split(split) => rules::split::apply(&mut self, split),
             Step::Fix(forced) => rules::fix::apply(&mut self, forced),
             Step::Infeasible(constraint) => rules::fix::conflict(&mut self, *constraint),
             Step::Penalty(weights) => rules::penalty::apply(&mut self, &weights.0),
@@ -100,6 +101,11 @@ impl<'a> Replay<'a> {
             Step::Enumerate(groups) => rules::enumerate::apply(&mut self, groups),
         });
         self.record(step, outcome)
+    }
+
+    /// Checks several.
+    pub fn apply_all(self, steps: &[Arc<Step>]) -> Result<Self, Rejection> {
+        steps.iter().cloned().try_fold(self, Self::apply)
     }
 
     /// The problem.

@@ -1,5 +1,7 @@
 //! The steps of a proof, as data. Variables and constraints are counted from 0, and real numbers are in cost units.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Floats;
@@ -10,6 +12,8 @@ use crate::Floats;
 pub enum Step {
     /// As the first step: replaces the objective by zero, so that a negative bound means infeasibility.
     Feasibility,
+    /// As the first step: a proof for each value of a variable.
+    Split(Split),
     /// Each `(hard constraint, variable, value)` is forced by unit propagation, given the earlier ones.
     Fix(Vec<(usize, u32, bool)>),
     /// This hard constraint is false under the fixed variables.
@@ -41,6 +45,7 @@ impl Step {
     pub fn rule(&self) -> &'static str {
         match self {
             Self::Feasibility => "feasibility",
+            Self::Split(_) => "split",
             Self::Fix(_) => "fix",
             Self::Infeasible(_) => "infeasible",
             Self::Penalty(_) => "penalty",
@@ -55,6 +60,16 @@ impl Step {
             Self::Enumerate(_) => "enumerate",
         }
     }
+}
+
+/// Proofs for the problem [assuming](squarecert_model::Problem::assuming) that a variable is true, and that it is false.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Split {
+    /// The variable.
+    pub variable: u32,
+    /// The steps of each case. A [mirrored](squarecert_model::Problem::is_mirrored) problem needs only the first.
+    pub cases: Vec<Vec<Arc<Step>>>,
 }
 
 /// `linear · σ + quadratic · σ²`, where `σ` is the [slack](crate::Slack) of a constraint.

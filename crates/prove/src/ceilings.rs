@@ -46,7 +46,8 @@ impl<'a> Session<'a> {
         (self.start.next_cost(on_grid + 1) - on_grid) as f64
     }
 
-    fn cost_of(&self, value: Decimal) -> f64 {
+    /// A value of the file's objective as a cost.
+    pub fn cost_of(&self, value: Decimal) -> f64 {
         value.to_f64() / self.problem.value(1).to_f64()
     }
 }

@@ -5,6 +5,7 @@
 //! and estimates, and to stop at any iterate.
 
 mod balance;
+mod branch;
 mod capping;
 mod ceilings;
 
@@ -18,6 +19,7 @@ mod inspect;
 mod learning;
 mod majorant;
 pub mod mixing;
+mod neighbourhood;
 mod options;
 mod outcome;
 mod penalty;

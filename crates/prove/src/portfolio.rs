@@ -1,14 +1,14 @@
 //! The order in which the provers run. Each returns at once when the session is done.
 
-use squarecert_model::Predicate;
+use squarecert_model::{Constraint, Predicate};
 use squarecert_proof::{Replay, Step};
 
-use crate::cuts::Family;
+use crate::cuts::{Effort, Relaxed};
 use crate::session::Session;
 use crate::spectral::{self, Reach};
 use crate::{
-    Goal, Method, Refusal, Stop, balance, capping, cuts, enumerate, expansion, gauss, learning, majorant,
-    penalty, propagate, sdp, sos, textbook,
+    Goal, Method, Refusal, Stop, balance, branch, capping, cuts, enumerate, expansion, gauss, learning,
+    majorant, neighbourhood, penalty, propagate, sdp, sos, textbook,
 };
 
 /// Seconds of search per literal for a first look, which settles easy problems and gives the provers a goal.
@@ -17,8 +17,12 @@ const GLANCE_PER_LITERAL: f64 = 3e-7;
 const TINY_VARIABLES: usize = 22;
 /// A stage this short goes first, whatever its chances.
 const MOMENT_SECONDS: f64 = 0.01;
-/// Up to this many variables degree 4 may follow the cutting planes, and is kept twice their time.
-const SOS_VARIABLES: usize = 100;
+/// Up to this many variables branching follows the cutting planes, and they go on only if it gives up.
+const BRANCHING_VARIABLES: usize = 1_000;
+/// Their share of the time where a method of higher degree follows.
+const CUTS_SHARE: f64 = 0.3;
+/// Up to this many variables, clause learning gets these seconds to exhaust what the hard constraints allow.
+const CONFINED: (usize, f64) = (100, 0.3);
 /// Where a sum of squares is going to beat them, the methods before it plan for this share of its time.
 const PRELUDE_SHARE: f64 = 0.1;
 /// The same for higher Kikuchi levels, which can beat it on even degrees.
@@ -67,7 +71,7 @@ fn named(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
             _ if session.has_hard => {
                 if let Some(base) = expansion::expand(session, replay) {
                     sdp::prove(session, &base);
-                    cuts::prove(session, &base, Family::Constraints, session.time_left());
+                    cuts::prove(session, &base, Effort::Constraints);
                 }
             }
             // Its own rounding is all the search that is needed.
@@ -159,22 +163,49 @@ fn strong_relaxations<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
     }
 }
 
+/// Cutting planes and, on a problem small enough for that, branching.
+fn cutting_planes<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
+    let Some(quadratic) = quadratic_part(session, replay, base) else { return };
+    let exact = base.polynomial().degree() <= 2;
+    if exact && session.problem.variables() <= BRANCHING_VARIABLES && !session.deciding_feasibility() {
+        let root = cuts::prove(session, &quadratic, Effort::Brief);
+        neighbourhood::search(session, &root.leanings);
+        if session.has_hard && session.problem.variables() <= CONFINED.0 {
+            learning::prove(session, replay, CONFINED.1.min(0.1 * session.time_left()));
+        }
+        branch::prove(session, &root, bound_case);
+    }
+    let rivalled = !exact || sos::first_seconds(session).is_finite();
+    session.briefly(session.time_left() * if rivalled { CUTS_SHARE } else { 1.0 }, |session| {
+        let leanings = cuts::prove(session, &quadratic, Effort::Thorough).leanings;
+        neighbourhood::search(session, &leanings);
+    });
+}
+
 /// On a polynomial of higher degree, the longer constraints enter by their slacks instead. Clauses alone gain nothing
 /// from that, as one half for every variable meets them all.
-fn cutting_planes<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
-    let mut constraints = session.problem.constraints();
-    let counts = constraints
-        .any(|c| matches!(c.predicate, Predicate::AtLeast(_) | Predicate::AtMost(_) | Predicate::Sum(_)));
-    let quadratic = match base.polynomial().degree() {
-        ..=2 => Some(base.clone()),
-        _ if session.has_hard || counts => expansion::expand_up_to(session, replay.clone(), 2),
-        _ => None,
-    };
-    if let Some(quadratic) = quadratic {
-        let rivals = usize::from(base.polynomial().degree() > 2)
-            + 2 * usize::from(session.problem.variables() <= SOS_VARIABLES);
-        cuts::prove(session, &quadratic, Family::All, session.time_left() / (1 + rivals) as f64);
+fn quadratic_part<'a>(
+    session: &mut Session<'a>,
+    replay: &Replay<'a>,
+    base: &Replay<'a>,
+) -> Option<Replay<'a>> {
+    if base.polynomial().degree() <= 2 {
+        return Some(base.clone());
     }
+    let counts = |c: Constraint<'_>| {
+        matches!(c.predicate, Predicate::AtLeast(_) | Predicate::AtMost(_) | Predicate::Sum(_))
+    };
+    let pulled = session.has_hard || session.problem.constraints().any(counts);
+    pulled.then(|| expansion::expand_up_to(session, replay.clone(), 2)).flatten()
+}
+
+fn bound_case(session: &mut Session<'_>) -> Relaxed {
+    let fixed = propagate::fix_forced(session, session.start.clone());
+    let Some(base) = fixed.and_then(|fixed| expansion::expand(session, fixed)) else {
+        return Relaxed::default();
+    };
+    let base = enumerate::solve_small_components(session, base, MOMENT_SECONDS);
+    cuts::prove(session, &base, Effort::Brief)
 }
 
 /// Clause learning proves few violations, so it is left out once the bound is halfway to the best assignment. A

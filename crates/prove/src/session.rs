@@ -1,6 +1,6 @@
 //! What all provers share: the best bound and assignment so far, the budget, and the test for being done.
 
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{Sender, channel};
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -40,8 +40,11 @@ pub struct Session<'a> {
     pub has_hard: bool,
     /// The bytes left for one prover.
     pub memory: f64,
+    /// Whether this is one case of a larger problem, which wants a quick bound and no search.
+    pub is_case: bool,
     verified: Verified,
     best_cost: Option<i128>,
+    assignment: Option<Vec<bool>>,
     closest_ratio: f64,
     /// Values that propagation or enumeration has settled, which override the search's.
     settled: Vec<Literal>,
@@ -75,6 +78,8 @@ impl<'a> Session<'a> {
             memory: memory as f64,
             verified,
             best_cost: None,
+            is_case: false,
+            assignment: None,
             closest_ratio: f64::INFINITY,
             settled: vec![],
             search: None,
@@ -84,6 +89,17 @@ impl<'a> Session<'a> {
         };
         session.send(Event::Bound(session.verified.clone(), "trivial".to_owned()));
         session
+    }
+
+    /// A silent session for one case of this problem, which is done once its bound reaches the best assignment.
+    pub fn case<'c>(&'c self, problem: &'c Problem) -> Session<'c> {
+        let case = Session::new(problem, self.options, self.deadline.clone(), channel().0);
+        Session { is_case: true, best_cost: self.best_cost, ..case }
+    }
+
+    /// The best assignment that this session found itself.
+    pub fn into_assignment(self) -> Option<Vec<bool>> {
+        self.assignment
     }
 
     /// Announces what runs next. Returns false if the run is over, and nothing should.
@@ -113,11 +129,11 @@ impl<'a> Session<'a> {
 
     /// Keeps the assignment if it is feasible and the best so far.
     pub fn offer_assignment(&mut self, mut assignment: Vec<bool>) {
-        self.settled.iter().for_each(|literal| assignment[literal.variable()] = literal.is_positive());
+        self.impose_settled(&mut assignment);
         if let Some(cost) =
             self.problem.cost(&assignment).filter(|&cost| self.best_cost.is_none_or(|best| cost < best))
         {
-            self.best_cost = Some(cost);
+            (self.best_cost, self.assignment) = (Some(cost), Some(assignment.clone()));
             self.send(Event::Assignment(Solution { assignment, cost, value: self.problem.value(cost) }));
         }
     }
@@ -125,6 +141,10 @@ impl<'a> Session<'a> {
     /// Records values that some optimal assignment has, whatever the other variables are.
     pub fn settle(&mut self, literals: impl IntoIterator<Item = Literal>) {
         self.settled.extend(literals);
+    }
+
+    pub fn impose_settled(&self, assignment: &mut [bool]) {
+        self.settled.iter().for_each(|literal| assignment[literal.variable()] = literal.is_positive());
     }
 
     /// Records how near a certificate came to refuting: see [`Outcome::closest_ratio`](crate::Outcome).
@@ -138,7 +158,7 @@ impl<'a> Session<'a> {
 
     /// Searches for about this many seconds of work, counted in operations, polishing `start` first.
     pub fn search(&mut self, seconds: f64, start: Option<&[bool]>) {
-        if Search::bytes(self.problem) > self.memory || !self.begin("local search") {
+        if self.is_case || Search::bytes(self.problem) > self.memory || !self.begin("local search") {
             return;
         }
         let floor =
@@ -192,7 +212,7 @@ impl<'a> Session<'a> {
             Goal::Refute => least > self.problem.offset(),
             Goal::Optimise => false,
         };
-        if decided || self.best_cost == Some(least) {
+        if decided || self.best_cost.is_some_and(|best| best <= least) {
             return Some(Stop::Solved);
         }
         self.options

@@ -6,7 +6,7 @@ use std::sync::mpsc::channel;
 use rand::Rng;
 use squarecert_linalg::Deadline;
 use squarecert_model::random::{Family, Recipe};
-use squarecert_model::{Literal, Predicate, Problem, Sense, Weight};
+use squarecert_model::{Literal, Predicate, Problem, Relation, Sense, Sum, Weight};
 use squarecert_proof::{Assurance, Limits, Proof, Replay, Verified, check};
 use squarecert_testkit::{awkward_problem, literals, optimum, random_predicate, rng, uniform_problem};
 
@@ -96,7 +96,7 @@ fn random(family: Family, arity: usize, variables: usize, constraints: usize) ->
 }
 
 fn with_cuts<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
-    cuts::prove(session, base, cuts::Family::All, 30.0);
+    cuts::prove(session, base, cuts::Effort::Thorough);
 }
 
 #[test]
@@ -187,7 +187,7 @@ fn optimised_penalties_give_the_lovasz_number_of_the_pentagon() {
             .unwrap();
     }
     let bounds =
-        run_alone(&problem, |session, base| cuts::prove(session, base, cuts::Family::Constraints, 30.0));
+        run_alone(&problem, |session, base| _ = cuts::prove(session, base, cuts::Effort::Constraints));
     let proved = bounds.last().unwrap().relaxation().unwrap().to_f64();
     assert!(5f64.sqrt() <= proved && proved < 5f64.sqrt() + 1e-2, "{proved}");
 }
@@ -227,6 +227,56 @@ fn a_few_long_clauses_cost_the_spectral_bound_nothing() {
         problem.add(Predicate::Or, clause.literals, Weight::ONE).unwrap();
     }
     assert!(relaxation(&problem, Method::Spectral { level: None }) > 0.99 * alone);
+}
+
+#[test]
+fn branching_alone_proves_the_optimum() {
+    /// Sums the absolute values of the terms, and names the first free variable.
+    fn crude(session: &mut Session<'_>) -> cuts::Relaxed {
+        let fixed = propagate::fix_forced(session, session.start.clone());
+        let Some(base) = fixed.and_then(|fixed| expansion::expand(session, fixed)) else {
+            return Default::default();
+        };
+        let free = (0..session.problem.variables()).find(|&variable| base.fixed(variable).is_none());
+        let leaning =
+            |variable| cuts::Leaning { variable: variable as u32, lean: 0.0, pull: 0.0, influence: 1.0 };
+        session.offer_assignment(vec![false; session.problem.variables()]);
+        cuts::Relaxed { leanings: free.map(leaning).into_iter().collect(), seconds: 0.0 }
+    }
+    for seed in 0..300 {
+        let mirrored = || uniform_problem(&Predicate::Xor, 2, (6, 14), None, &mut rng(seed));
+        let problem = if seed % 5 == 0 { mirrored() } else { awkward_problem(seed, 6, 4) };
+        let (bounds, _) = record(&problem, &Options::default(), |session| {
+            let root = crude(session);
+            branch::prove(session, &root, crude);
+        });
+        bounds.iter().for_each(|verified| assert_sound(&problem, verified, &format!("seed {seed}")));
+        assert_eq!(bounds.last().unwrap().least_cost(), optimum(&problem), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_knapsack_is_filled_as_well_as_dynamic_programming_fills_it() {
+    let (mut problem, rng) = (Problem::new(Sense::Max), &mut rng(1));
+    let items: Vec<(usize, i128)> =
+        (0..300).map(|_| (rng.random_range(20..999), rng.random_range(20..999))).collect();
+    let (all, capacity) = (literals(&Vec::from_iter(1..=300)), 40_000);
+    let mut worth = vec![0; capacity + 1];
+    for (&(size, value), &literal) in items.iter().zip(&all) {
+        problem.add_product(value.into(), &[literal]).unwrap();
+        (size..=capacity).rev().for_each(|room| worth[room] = worth[room].max(worth[room - size] + value));
+    }
+    let sizes = items.iter().map(|item| (-(item.0 as i128), 1)).collect();
+    let limit = Sum::new(sizes, Relation::AtLeast, -(capacity as i128)).unwrap();
+    problem.add(Predicate::Sum(Arc::new(limit)), &all, Weight::Hard).unwrap();
+    let (bounds, best) = record(&problem, &Options::default(), |session| {
+        let base = expansion::expand(session, session.start.clone()).unwrap();
+        let root = cuts::prove(session, &base, cuts::Effort::Thorough);
+        neighbourhood::search(session, &root.leanings);
+    });
+    let bound = -bounds.last().unwrap().least_cost().unwrap();
+    assert_eq!(best, Some(-worth[capacity]));
+    assert!((worth[capacity]..worth[capacity] * 1_002 / 1_000).contains(&bound), "{bound}");
 }
 
 #[test]

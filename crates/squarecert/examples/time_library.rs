@@ -1,21 +1,32 @@
-//! `time_library FILE SECONDS`: one spectral certificate through the library, timed from reading to the
-//! checked bound. The benchmarks compare it with the command and with Python.
+//! `time_library FILE`: the seconds of three jobs through the library, each from reading the file to its answer. The
+//! benchmarks compare them with the command and with Python.
 
 use std::error::Error;
 use std::sync::Arc;
 use std::time::Instant;
 
-use squarecert::{Deadline, Method, Options};
+use squarecert::{Deadline, Limits, Method, Options, read_path};
+
+/// The command's default time limit.
+const SECONDS: f64 = 60.0;
+
+fn timed<T>(job: impl FnOnce() -> Result<T, Box<dyn Error>>) -> Result<(T, f64), Box<dyn Error>> {
+    let start = Instant::now();
+    Ok((job()?, start.elapsed().as_secs_f64()))
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, path, seconds] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: time_library FILE SECONDS".into());
-    };
-    let (start, deadline) = (Instant::now(), Deadline::after(seconds.parse()?));
-    let problem = Arc::new(squarecert::read_path(path, None)?.problem);
-    let options = Options { method: Method::Spectral { level: None }, ..Options::default() };
-    let outcome = squarecert::solve(problem, &options, &deadline, &mut |_| {})?;
-    let bound = outcome.verified.bound().map(|bound| bound.to_f64());
-    println!("{}", serde_json::json!({ "bound": bound, "seconds": start.elapsed().as_secs_f64() }));
+    let path = std::env::args().nth(1).ok_or("usage: time_library FILE")?;
+    let read = || read_path(&path, None).map(|parsed| parsed.problem);
+    let textbook = Options { method: Method::Textbook, ..Options::default() };
+    let (outcome, bound) = timed(|| {
+        Ok(squarecert::solve(Arc::new(read()?), &textbook, &Deadline::after(SECONDS), &mut |_| {})?)
+    })?;
+    let (verified, check) =
+        timed(|| Ok(squarecert::check(&read()?, outcome.verified.proof(), &Limits::default())?))?;
+    let (_, inspect) =
+        timed(|| Ok(squarecert::inspect(&read()?, &Options::default(), &Deadline::after(SECONDS))))?;
+    let value = verified.bound().map(|bound| bound.to_f64());
+    println!("{}", serde_json::json!({ "value": value, "bound": bound, "check": check, "inspect": inspect }));
     Ok(())
 }

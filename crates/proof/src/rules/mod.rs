@@ -10,4 +10,5 @@ pub mod penalty;
 pub mod resolution;
 pub mod slack;
 pub mod spectral;
+pub mod split;
 pub mod square;

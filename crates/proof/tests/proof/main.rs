@@ -26,13 +26,7 @@ fn proof(steps: &Value, bound: Value) -> Option<Proof> {
 
 /// The least cost that the steps prove, or `None` for infeasibility.
 fn replay(problem: &Problem, proof: &Proof, limits: &Limits) -> Result<Option<i128>, Rejection> {
-    let start = Replay::new(problem, limits.clone());
-    Ok(proof
-        .steps
-        .iter()
-        .try_fold(start, |replay, step| replay.apply(step.clone()))?
-        .conclude()?
-        .least_cost())
+    Ok(Replay::new(problem, limits.clone()).apply_all(&proof.steps)?.conclude()?.least_cost())
 }
 
 fn least_cost(problem: &Problem, steps: &Value) -> Result<Option<i128>, Rejection> {

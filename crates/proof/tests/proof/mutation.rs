@@ -146,7 +146,6 @@ fn no_damage_gives_a_false_bound_or_a_panic() {
     }
     // Damage must reach the arithmetic, and every rule that can refuse anything.
     assert!(accepted > 20 * corpus.len(), "{accepted} of {}", MUTANTS * corpus.len());
-    let refusing =
-        "enumerate feasibility fix gram infeasible majorant parity penalty resolution slack spectral square";
+    let refusing = "enumerate feasibility fix gram infeasible majorant parity penalty resolution slack spectral split square";
     assert!(refusing.split(' ').all(|rule| rejected_rules.contains(rule)), "{rejected_rules:?}");
 }

@@ -226,6 +226,33 @@ fn resolutions() -> Vec<Case> {
     ]
 }
 
+fn splits() -> Vec<Case> {
+    let split = |variable: u32, cases: Value| json!({"split": {"variable": variable, "cases": cases}});
+    let assuming =
+        |constraint: usize, value: bool| json!([{"fix": [[constraint, 0, value]]}, {"enumerate": [[1, 2]]}]);
+    vec![
+        Case {
+            problem: problem(Wcnf, "4 1 2 0|3 1 -2 0|2 -1 3 0|5 -1 -3 0"),
+            steps: json!([split(0, json!([assuming(4, true), assuming(4, false)]))]),
+            wrong: vec![
+                (split(0, json!([assuming(4, true)])), "missing"),
+                (split(0, json!([assuming(4, true), assuming(4, true)])), "0 false, step 1 (fix)"),
+                (split(3, json!([[], []])), "no variable 3"),
+            ],
+        },
+        Case {
+            problem: problem(Gset, "3 3|1 2 2|2 3 3|1 3 4"),
+            steps: json!([split(0, json!([assuming(3, true)]))]),
+            wrong: vec![(split(0, json!([])), "missing")],
+        },
+        Case {
+            problem: problem(Wcnf, "h x 1 1 0"),
+            steps: json!([{"expand": 2}, {"enumerate": [[0]]}]),
+            wrong: vec![(split(0, json!([[], []])), "only the first")],
+        },
+    ]
+}
+
 fn squares_and_matrices() -> Vec<Case> {
     let square = |weight: f64, last: u32| json!({"square": [[weight, [[1, [0]], [1, [1]], [1, [last]]]]]});
     let gram = |basis: Value, columns: usize, factor: Value| json!({"gram": {"basis": basis, "columns": columns, "factor": factor}});
@@ -294,7 +321,7 @@ fn squares_and_matrices() -> Vec<Case> {
 }
 
 pub fn cases() -> impl Iterator<Item = Case> {
-    [hard_constraints(), parities_and_majorants(), resolutions(), squares_and_matrices()]
+    [hard_constraints(), parities_and_majorants(), resolutions(), splits(), squares_and_matrices()]
         .into_iter()
         .flatten()
 }

@@ -67,7 +67,7 @@ pub struct Constrained {
 
 /// The pairs whose products matter. Node 0 is the constant 1, and the others are the variables that occur.
 pub struct Graph {
-    variables: Vec<u32>,
+    pub variables: Vec<u32>,
     pub ends: Vec<[u32; 2]>,
     /// The objective's coefficient on each edge, over `unit`.
     pub objective: Vec<f32>,

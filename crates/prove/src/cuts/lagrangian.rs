@@ -10,6 +10,7 @@ use rand::Rng;
 use squarecert_linalg::lanes::{add_scaled, combine, dot, map_pieces};
 use squarecert_linalg::{Deadline, Entry, SparseMatrix};
 
+use super::Leaning;
 use super::inequality::{Graph, Inequality, Source};
 use super::lbfgs::{Lbfgs, Smooth};
 use crate::mixing::{Mixer, Vectors, with_rank};
@@ -154,6 +155,22 @@ impl Lagrangian {
             .iter()
             .take_while(|entry| (entry.value as usize) < self.graph.own_edges);
         own.map(|entry| (entry.column, self.tables.products[entry.value as usize][0]))
+    }
+
+    /// What the vectors say of each variable.
+    pub fn leanings(&self) -> Vec<Leaning> {
+        let pulls = self.vectors.dual(&self.matrix(&self.tables.weights)).0;
+        let influence = |node: usize| {
+            let edges = self.tables.incidence.row(node).iter().map(|entry| entry.value as usize);
+            edges.map(|edge| f64::from(self.graph.objective[edge]).powi(2)).sum::<f64>().sqrt()
+        };
+        let leaning = |(node, &variable)| Leaning {
+            variable,
+            lean: self.vectors.inner(0, node),
+            pull: pulls[node],
+            influence: 1.0 + influence(node),
+        };
+        (1..).zip(&self.graph.variables).map(leaning).collect()
     }
 
     /// About how long the rounds so far took, counted in operations.

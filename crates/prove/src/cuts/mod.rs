@@ -35,25 +35,46 @@ const ROUNDS_PER_NODE: usize = 20;
 /// A run that has lasted this long is unlikely to end soon, so the rest of the main search goes first.
 const LONG_RUN_SECONDS: f64 = 0.5;
 
-/// Which inequalities may be used.
+/// Which inequalities are used, and for how long.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Family {
+pub enum Effort {
     /// Only the problem's constraints, which is still degree 2.
     Constraints,
-    /// Cutting planes too.
-    All,
+    /// Cutting planes too, while they may end the run soon.
+    Brief,
+    /// Cutting planes until they stall.
+    Thorough,
 }
 
-/// Improves the bound for up to `seconds`, and the time to check it.
-pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, seconds: f64) {
-    let name = match family {
-        Family::Constraints => "degree-2 SDP with penalties",
-        Family::All => "degree-2 SDP with cutting planes",
+/// What is learned beside the bound.
+#[derive(Default)]
+pub struct Relaxed {
+    pub leanings: Vec<Leaning>,
+    /// About how long it took, counted in operations.
+    pub seconds: f64,
+}
+
+/// What the relaxation says of a variable.
+pub struct Leaning {
+    pub variable: u32,
+    /// From −1 for false to 1 for true.
+    pub lean: f64,
+    /// How firmly it is held there. In a linear program this is its reduced cost.
+    pub pull: f64,
+    /// How much it matters to the objective.
+    pub influence: f64,
+}
+
+/// Improves the bound for as long as the effort and the time allow.
+pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, effort: Effort) -> Relaxed {
+    let name = match effort {
+        Effort::Constraints => "degree-2 SDP with penalties",
+        Effort::Brief | Effort::Thorough => "degree-2 SDP with cutting planes",
     };
     let Some((mut solver, rest)) = session.begin(name).then(|| set_up(session, base)).flatten() else {
-        return;
+        return Relaxed::default();
     };
-    let deadline = session.deadline.within(seconds);
+    let deadline = session.deadline.within(session.time_left());
     let (mut history, mut checkpoints) = (History::default(), Checkpoints::new(base, name));
     loop {
         let started = Instant::now();
@@ -71,9 +92,12 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, s
         // The last check takes a few rounds' time, which is kept in reserve.
         let reserve = 1.5 * checkpoints.seconds + 4.0 * started.elapsed().as_secs_f64();
         let hurried = deadline.expired() || session.deadline.remaining() < reserve;
-        let last = hurried || trend == Trend::Finished || round >= ROUNDS_PER_NODE * solver.graph.nodes();
-        let enough = least + bias < session.sufficient_ceiling(base) - 2e-5 * value.abs();
-        if last || enough || (round >= checkpoints.next_round && least + 0.5 * bias < useful) {
+        let sufficient = session.sufficient_ceiling(base);
+        let spent = trend == Trend::Finished || round >= ROUNDS_PER_NODE * solver.graph.nodes();
+        let last = hurried || spent || (effort == Effort::Brief && history.falls_short_of(sufficient - bias));
+        let enough = least + bias < sufficient - 2e-5 * value.abs();
+        let due = !session.is_case && round >= checkpoints.next_round && least + 0.5 * bias < useful;
+        if last || enough || due {
             checkpoints.check(session, &solver.graph, &history, last || enough);
         }
         if !last {
@@ -81,12 +105,12 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, family: Family, s
             session.search_before(if spent < LONG_RUN_SECONDS { spent } else { f64::INFINITY });
         }
         if last || !session.begin(name) {
-            return;
+            return Relaxed { leanings: solver.leanings(), seconds: solver.seconds() };
         }
         if trend == Trend::Stalled {
             solver.soften();
         }
-        if family == Family::All {
+        if effort != Effort::Constraints {
             solver.drop_idle();
             let found = separate(session, &solver, round);
             solver.add(found);

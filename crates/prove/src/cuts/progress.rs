@@ -11,6 +11,9 @@ const TREND_ROUNDS: usize = 9;
 /// A stall ends the run at once if the ceiling is further from being of use than this many times its whole gain.
 const HOPELESS: f64 = 1.0;
 
+/// How many times the gain of the last third of the rounds may still be to come. Less branches sooner.
+const OPTIMISM: f64 = 3.0;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trend {
     Falling,
@@ -35,6 +38,12 @@ impl History {
 
     pub fn least(&self) -> f64 {
         self.ceilings.last().copied().unwrap_or(f64::INFINITY)
+    }
+
+    /// Whether the recent rounds gained too little to bring the ceiling down to `goal` soon.
+    pub fn falls_short_of(&self, goal: f64) -> bool {
+        let gain = self.ceilings[2 * (self.rounds() - 1) / 3] - self.least();
+        self.rounds() >= TREND_ROUNDS && self.least() - goal > OPTIMISM * gain
     }
 
     /// Records a round. Only a ceiling below `useful` would move the bound.

@@ -1,10 +1,10 @@
-//! Reading speed from memory, at two sizes ten times apart: `cargo bench -p squarecert-formats`.
+//! `time_reading`: reading speed from memory, at two sizes ten times apart, as lines of JSON.
 
 use std::io::Cursor;
 use std::time::Instant;
 
-use squarecert_formats::{Input, read, write_cnf, write_gset};
-use squarecert_model::random::{Family, Recipe};
+use squarecert::formats::{Input, read, write_cnf, write_gset};
+use squarecert::random::{Family, Recipe};
 
 const REPEATS: usize = 3;
 
@@ -27,10 +27,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 let _parsed = read(input, None)?;
                 seconds = seconds.min(start.elapsed().as_secs_f64());
             }
-            let megabytes = text.len() as f64 / 1e6;
-            let speed = megabytes / seconds;
-            let name = format!("{arity}-{family} n={variables} m={constraints}");
-            println!("{name}: {megabytes:.0} MB in {seconds:.3} s, {speed:.0} MB/s");
+            let (input, speed) =
+                (format!("{arity}-{family} n={variables}"), text.len() as f64 / 1e6 / seconds);
+            println!("{}", serde_json::json!({ "input": input, "lines": constraints, "speed": speed }));
         }
     }
     Ok(())

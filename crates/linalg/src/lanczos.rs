@@ -1,7 +1,7 @@
 //! Estimates the ends of a symmetric operator's spectrum.
 //!
-//! Both estimates lie inside the spectrum, so they guide a search and prove nothing. Only the ends are wanted,
-//! and those survive the loss of orthogonality, so three vectors are all the memory needed.
+//! Both estimates lie inside the spectrum, so they guide a search and prove nothing. Only the ends are
+//! wanted, and those survive the loss of orthogonality, so three vectors are all the memory needed.
 
 use crate::lanes::map_pieces;
 

@@ -1,8 +1,8 @@
 //! Arithmetic on rows of a [`Block`](crate::Block), and the dispatch that turns it into SIMD.
 //!
-//! The kernels are plain loops over fixed-size arrays. Inlined into [`vectorised`], they are compiled once for
-//! each of AVX-512, AVX2 and NEON. No operation is fused or reordered, so every instruction set gives the same
-//! bits, and the checker's error bounds hold for all of them.
+//! The kernels are plain loops over fixed-size arrays. Inlined into [`vectorised`], they are compiled once
+//! for each of AVX-512, AVX2 and NEON. No operation is fused or reordered, so every instruction set gives the
+//! same bits, and the checker's error bounds hold for all of them.
 
 use std::ops::{Add, Mul};
 

@@ -9,7 +9,8 @@ use crate::lanes::{CACHE_BYTES, PIECES, Real, combine, map_uneven_pieces, prefet
 /// How many rows ahead a product prefetches.
 pub const LOOKAHEAD: usize = 4;
 
-/// The most entries of a row that are prefetched. Along a longer one the processor overlaps the misses by itself.
+/// The most entries of a row that are prefetched. Along a longer one the processor overlaps the misses by
+/// itself.
 const PREFETCHED: usize = 64;
 
 /// Past this many threads, listing every entry on each of them is all that filling a matrix still costs.
@@ -51,8 +52,9 @@ impl<T> Filler<'_, T> {
 }
 
 impl<T: Copy + Default + Send + Sync> SparseMatrix<T> {
-    /// From the length of each row, and a function that pushes all entries. On a large matrix each thread runs it for
-    /// a part of the rows, since scattered writes cost far more than listing the entries. Panics if a length is wrong.
+    /// From the length of each row, and a function that pushes all entries. On a large matrix each thread
+    /// runs it for a part of the rows, since scattered writes cost far more than listing the entries. Panics
+    /// if a length is wrong.
     pub fn fill<E: Send>(
         row_lengths: impl IntoIterator<Item = usize>,
         push_all: impl Fn(&mut Filler<'_, T>) -> Result<(), E> + Sync,
@@ -143,7 +145,8 @@ impl<T: Copy + Default + Send + Sync> SparseMatrix<T> {
 }
 
 impl SparseMatrix {
-    /// Starts to fetch what a row, if it exists, will read from `vectors`, if they are too many for the cache.
+    /// Starts to fetch what a row, if it exists, will read from `vectors`, if they are too many for the
+    /// cache.
     #[inline(always)]
     pub fn prefetch_row<T>(&self, row: usize, vectors: &[T]) {
         if size_of_val(vectors) > CACHE_BYTES && row < self.rows() {

@@ -183,8 +183,8 @@ impl<'a> Constraint<'a> {
         self.predicate.holds(self.literals.iter().map(|literal| literal.holds(value_of(literal.variable()))))
     }
 
-    /// False only if no completion of the fixed values gives this verdict. Each free literal, and each product of a
-    /// sum, is taken to vary by itself.
+    /// False only if no completion of the fixed values gives this verdict. Each free literal, and each
+    /// product of a sum, is taken to vary by itself.
     pub fn can_be(&self, verdict: bool, fixed: impl Fn(usize) -> Option<bool>) -> bool {
         let truth = |literal: &Literal| fixed(literal.variable()).map(|value| literal.holds(value));
         let truths = || self.literals.iter().map(truth);

@@ -12,8 +12,9 @@ pub trait Coefficient: Copy + Default + PartialEq + AddAssign + Send + Sync {}
 
 impl<T: Copy + Default + PartialEq + AddAssign + Send + Sync> Coefficient for T {}
 
-/// A level is looked at whenever it has doubled past the first number of terms. It is merged then if a table can do
-/// that, or if it is past the second. So memory follows the distinct monomials, and little is sorted twice.
+/// A level is looked at whenever it has doubled past the first number of terms. It is merged then if a table
+/// can do that, or if it is past the second. So memory follows the distinct monomials, and little is sorted
+/// twice.
 const MERGE_THRESHOLDS: (usize, usize) = (1 << 14, 1 << 23);
 
 /// Fewer terms than this are sorted on the calling thread.

@@ -1,7 +1,7 @@
 //! From the last state to a number.
 //!
-//! `F ≤ constant + Σ |coefficient| + Σ max(−weight, 0)`, in exact integers. Costs lie on a grid, so the bound moves
-//! to the next grid point, and a bound past the greatest possible cost means that nothing is feasible.
+//! `F ≤ constant + Σ |coefficient| + Σ max(−weight, 0)`, in exact integers. Costs lie on a grid, so the bound
+//! moves to the next grid point, and a bound past the greatest possible cost means that nothing is feasible.
 
 use squarecert_model::{Decimal, Predicate, Problem};
 

@@ -12,7 +12,8 @@ use crate::Step;
 const FORMAT: &str = "squarecert-proof";
 const VERSION: u64 = 1;
 
-/// A claim and the steps that are meant to prove it. Nothing in it is trusted until [`check`](crate::check) accepts.
+/// A claim and the steps that are meant to prove it. Nothing in it is trusted until [`check`](crate::check)
+/// accepts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proof {
     /// The claimed bound, in the file's own objective. `None` claims that no assignment is feasible.

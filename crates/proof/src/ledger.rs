@@ -1,7 +1,7 @@
 //! The checker's arithmetic: coefficients are integers that count *ticks* of `2^-shift` cost units.
 //!
-//! Integer sums are exact. Whatever is rounded on its way in is paid for in the constant term, since a monomial is
-//! ±1 and so an error of `e` in a coefficient moves the polynomial by at most `|e|`.
+//! Integer sums are exact. Whatever is rounded on its way in is paid for in the constant term, since a
+//! monomial is ±1 and so an error of `e` in a coefficient moves the polynomial by at most `|e|`.
 
 use squarecert_model::fourier::MAX_EXPANDED_ARITY;
 use squarecert_model::{Polynomial, TermSum};
@@ -9,11 +9,12 @@ use squarecert_model::{Polynomial, TermSum};
 use crate::Fault;
 use crate::rejection::{require, required};
 
-/// Twice the relative error of one double-precision operation. The spare factor covers the rounding of the error
-/// bounds themselves, which are sums of far fewer than 2⁵⁰ non-negative terms.
+/// Twice the relative error of one double-precision operation. The spare factor covers the rounding of the
+/// error bounds themselves, which are sums of far fewer than 2⁵⁰ non-negative terms.
 pub const EPSILON: f64 = f64::EPSILON;
 
-/// The most that the absolute values of all numbers in one sum may add up to, so that no partial sum overflows.
+/// The most that the absolute values of all numbers in one sum may add up to, so that no partial sum
+/// overflows.
 pub const MAX_TICKS: u128 = 1 << 125;
 
 /// Weights are multiples of `2^WEIGHT_BITS` ticks, which makes their Fourier expansion exact.
@@ -31,8 +32,8 @@ pub struct Scale {
 }
 
 impl Scale {
-    /// The total weight takes 90 bits, leaving 35 for multipliers. Large totals give up some of that room to keep
-    /// integer weights exact, which they are below 2⁹⁸.
+    /// The total weight takes 90 bits, leaving 35 for multipliers. Large totals give up some of that room to
+    /// keep integer weights exact, which they are below 2⁹⁸.
     pub fn for_total(weight: u128) -> Self {
         let bits = (u128::BITS - weight.max(1 << 20).leading_zeros()) as i32;
         Self { shift: (90 - bits).max(WEIGHT_BITS.min(110 - bits)) }
@@ -121,8 +122,8 @@ impl Ledger {
         self.add_product(variables, ticks as i128);
     }
 
-    /// Adds `ticks · paid` for the soft constraint that has this weight. A constraint is *paid* for when it is
-    /// violated or, if its weight is negative, when it holds.
+    /// Adds `ticks · paid` for the soft constraint that has this weight. A constraint is *paid* for when it
+    /// is violated or, if its weight is negative, when it holds.
     pub fn spend(&mut self, weight: &mut i128, ticks: i128) -> Result<(), Fault> {
         if *weight < 0 {
             self.add(&[], ticks);

@@ -6,9 +6,10 @@
 //! F(x) = polynomial(x) − Σ weight_j · violated_j(x)
 //! ```
 //!
-//! with the invariant `f(x) ≤ F(x)` for every feasible `x`. At the start the polynomial is zero and the weights are
-//! the file's. Each [`Step`] changes `F` and keeps the invariant. At the end every monomial is worth at most its
-//! coefficient's absolute value, which gives a number, and only that number makes a [`Verified`].
+//! with the invariant `f(x) ≤ F(x)` for every feasible `x`. At the start the polynomial is zero and the
+//! weights are the file's. Each [`Step`] changes `F` and keeps the invariant. At the end every monomial is
+//! worth at most its coefficient's absolute value, which gives a number, and only that number makes a
+//! [`Verified`].
 
 mod conclusion;
 mod document;

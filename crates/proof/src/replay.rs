@@ -51,7 +51,8 @@ pub struct Replay<'a> {
     pub(crate) fixed: Arc<Vec<Option<bool>>>,
     pub(crate) infeasible: bool,
     pub(crate) assurance: Assurance,
-    /// The randomized tests that this replay and all its relatives have begun, which share one chance of error.
+    /// The randomized tests that this replay and all its relatives have begun, which share one chance of
+    /// error.
     pub(crate) randomized_tests: Arc<AtomicU32>,
     pub(crate) maximisers: Arc<Vec<Literal>>,
     pub(crate) steps: Vec<Arc<Step>>,
@@ -149,8 +150,8 @@ impl<'a> Replay<'a> {
         Ok(self)
     }
 
-    /// Refuses to add so many terms if memory is short. Those already held count too, or many steps that each fit
-    /// could exhaust it. They are merged, and so take half as much.
+    /// Refuses to add so many terms if memory is short. Those already held count too, or many steps that each
+    /// fit could exhaust it. They are merged, and so take half as much.
     pub(crate) fn reserve_terms(&self, terms: f64) -> Result<(), Fault> {
         self.limits.reserve((terms + 0.5 * self.polynomial.term_count() as f64) * BYTES_PER_TERM)
     }

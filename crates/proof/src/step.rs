@@ -1,4 +1,5 @@
-//! The steps of a proof, as data. Variables and constraints are counted from 0, and real numbers are in cost units.
+//! The steps of a proof, as data. Variables and constraints are counted from 0, and real numbers are in cost
+//! units.
 
 use std::sync::Arc;
 
@@ -28,7 +29,8 @@ pub enum Step {
     Resolution(Vec<Core>),
     /// Replaces constraints by a polynomial of low degree.
     Majorant(Majorant),
-    /// Moves into the polynomial each parity constraint, and each other one with at most this many free variables.
+    /// Moves into the polynomial each parity constraint, and each other one with at most this many free
+    /// variables.
     Expand(usize),
     /// Adds squares of short integer polynomials.
     Square(Vec<Square>),
@@ -62,13 +64,15 @@ impl Step {
     }
 }
 
-/// Proofs for the problem [assuming](squarecert_model::Problem::assuming) that a variable is true, and that it is false.
+/// Proofs for the problem [assuming](squarecert_model::Problem::assuming) that a variable is true, and that
+/// it is false.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Split {
     /// The variable.
     pub variable: u32,
-    /// The steps of each case. A [mirrored](squarecert_model::Problem::is_mirrored) problem needs only the first.
+    /// The steps of each case. A [mirrored](squarecert_model::Problem::is_mirrored) problem needs only the
+    /// first.
     pub cases: Vec<Vec<Arc<Step>>>,
 }
 
@@ -189,7 +193,8 @@ pub enum Form {
     Kikuchi {
         /// The size of the sets.
         level: usize,
-        /// For Cauchy–Schwarz on odd degrees from 3. If empty, odd terms take the homogenising variable instead.
+        /// For Cauchy–Schwarz on odd degrees from 3. If empty, odd terms take the homogenising variable
+        /// instead.
         pivots: Floats,
     },
     /// Rows are all pairs of variables, and the matrix is applied without being stored. Up to degree 4.

@@ -1,8 +1,9 @@
 //! Reweights the constraints so that the low Fourier levels are worth less.
 //!
-//! To refute, any non-negative weights will do. Changing them by `ε` costs every level about `ε²/2`, while a change
-//! aimed at one level lowers it in proportion to `ε`. So the weights nearly cancel each variable's linear term, and shift
-//! away from the constraints that the degree-2 relaxation satisfies best. Near the threshold that is worth several per cent.
+//! To refute, any non-negative weights will do. Changing them by `ε` costs every level about `ε²/2`, while a
+//! change aimed at one level lowers it in proportion to `ε`. So the weights nearly cancel each variable's
+//! linear term, and shift away from the constraints that the degree-2 relaxation satisfies best. Near the
+//! threshold that is worth several per cent.
 
 use squarecert_linalg::SparseMatrix;
 use squarecert_model::fourier::Expander;
@@ -13,23 +14,27 @@ use crate::mixing::{MIN_RANK, Mixer, Vectors};
 use crate::session::Session;
 use crate::spectral::{self, Reach};
 
-/// How much of each linear term is cancelled. The cost of that grows as its square, and so does the cost of the rest.
+/// How much of each linear term is cancelled. The cost of that grows as its square, and so does the cost of
+/// the rest.
 const CANCELLED: f64 = 0.97;
 
-/// About the share of the joint bound that is due to the quadratic level, which sets the best size of the shift.
+/// About the share of the joint bound that is due to the quadratic level, which sets the best size of the
+/// shift.
 const QUADRATIC_SHARE: f64 = 0.25;
 
 /// Rounds of solving the relaxation and shifting the weights, and sweeps per round.
 const ROUNDS: (usize, usize) = (24, 6);
 
-/// With more constraints than this per variable, or in all, the low levels are too small a part to repay the time.
+/// With more constraints than this per variable, or in all, the low levels are too small a part to repay the
+/// time.
 const MAX_CONSTRAINTS: (usize, usize) = (300, 500_000);
 
 /// The longest constraint whose low levels are looked at.
 const MAX_ARITY: usize = 6;
 
-/// Tries the spectral certificate on balanced weights, if no violation has been proved yet. `base` is the expansion of
-/// `replay`. If that promises a bound as it is, balancing is only a quicker way to the first violation.
+/// Tries the spectral certificate on balanced weights, if no violation has been proved yet. `base` is the
+/// expansion of `replay`. If that promises a bound as it is, balancing is only a quicker way to the first
+/// violation.
 pub fn refute<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
     let problem = session.problem;
     let sparse =
@@ -92,7 +97,8 @@ impl LowLevels {
             return (!self.linear.entries().is_empty()).then_some(factors);
         }
         let mut vectors = Vectors::random(self.linear.rows(), 2 * MIN_RANK, &mut session.rng);
-        // What each constraint earns in the relaxation, averaged over the rounds as in the Frank–Wolfe method.
+        // What each constraint earns in the relaxation, averaged over the rounds as in the Frank–Wolfe
+        // method.
         let mut earnings = vec![0.0; count];
         for round in 0..ROUNDS.0 {
             session.deadline.check().ok()?;
@@ -119,7 +125,8 @@ impl LowLevels {
         Some(factors)
     }
 
-    /// Kaczmarz's method: each variable in turn gets the least change that leaves the wanted part of its linear term.
+    /// Kaczmarz's method: each variable in turn gets the least change that leaves the wanted part of its
+    /// linear term.
     fn cancel_linear(&self, factors: &mut [f64]) {
         for terms in (0..2).flat_map(|_| 0..self.linear.rows()).map(|variable| self.linear.row(variable)) {
             let excess: f64 = terms

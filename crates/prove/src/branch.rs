@@ -1,5 +1,5 @@
-//! Branch and bound, for a gap that the cutting planes leave small. The case with the weakest bound is split next, on
-//! the variable that its relaxation is least sure of.
+//! Branch and bound, for a gap that the cutting planes leave small. The case with the weakest bound is split
+//! next, on the variable that its relaxation is least sure of.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,9 +18,9 @@ const NAME: &str = "branch and bound";
 const MAX_DEPTH: usize = 24;
 /// The tree is judged whenever it has doubled, from this many cases on.
 const FIRST_REVIEW: usize = 2;
-/// After a trial of this share of the time, it goes on only while the doublings that are left promise this share of
-/// the gap.
-const TRIAL_SHARE: f64 = 0.03;
+/// After a trial of these seconds, or this share of the time, it goes on only while the doublings that are
+/// left promise a share of the gap.
+const TRIAL: (f64, f64) = (1.5, 0.3);
 const PROMISED_SHARE: f64 = 0.6;
 /// What a case takes: a fixed part, and a multiple of its ascents that allows for separation and the check.
 const CASE_SECONDS: (f64, f64) = (5e-3, 2.0);
@@ -82,7 +82,7 @@ fn is_promising(session: &Session<'_>, spent: f64, [before, after]: [f64; 2]) ->
     let left = session.time_left();
     let gap = session.best_cost().map_or(f64::INFINITY, |best| best as f64 - session.spacing() - after);
     let promise = (after - before) * (1.0 + left / spent).log2();
-    spent < TRIAL_SHARE * left || promise > PROMISED_SHARE * gap
+    spent < TRIAL.0.min(TRIAL.1 * left) || promise > PROMISED_SHARE * gap
 }
 
 impl Case {
@@ -97,7 +97,8 @@ impl Case {
 }
 
 fn least_sure(leanings: &[Leaning]) -> Option<u32> {
-    // An unfinished linear program may have every variable at an end, and then the one that nothing holds is in doubt.
+    // An unfinished linear program may have every variable at an end, and then the one that nothing holds is
+    // in doubt.
     let looseness = |leaning: &Leaning| LOOSENESS.0 / (1.0 + leaning.pull / LOOSENESS.1);
     let doubt = |leaning: &Leaning| (1.0 - leaning.lean.abs()) * leaning.influence + looseness(leaning);
     leanings.iter().max_by(|a, b| doubt(a).total_cmp(&doubt(b))).map(|leaning| leaning.variable)

@@ -1,8 +1,8 @@
-//! Caps the weights. A few heavy constraints make a formula look sparse to a spectral certificate, which can then prove
-//! more from less weight.
+//! Caps the weights. A few heavy constraints make a formula look sparse to a spectral certificate, which can
+//! then prove more from less weight.
 //!
-//! The mean cost grows as `Σ w`, and what a certificate loses as `√(Σ w²)`. One prediction fixes both factors, and then
-//! every cap can be rated.
+//! The mean cost grows as `Σ w`, and what a certificate loses as `√(Σ w²)`. One prediction fixes both
+//! factors, and then every cap can be rated.
 
 use squarecert_proof::{Replay, Step};
 

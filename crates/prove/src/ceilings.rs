@@ -1,5 +1,5 @@
-//! Provers think in *ceilings*: upper bounds on `offset − cost`, the function that the checker bounds. These are the
-//! ceilings that matter to a session.
+//! Provers think in *ceilings*: upper bounds on `offset − cost`, the function that the checker bounds. These
+//! are the ceilings that matter to a session.
 
 use squarecert_model::Decimal;
 use squarecert_proof::{Replay, Step};
@@ -33,7 +33,8 @@ impl<'a> Session<'a> {
         proved.map_or(0.0, |relaxation| self.problem.offset() as f64 - self.cost_of(relaxation))
     }
 
-    /// How much of the way from the trivial bound to the best assignment has been proved. Zero without an assignment.
+    /// How much of the way from the trivial bound to the best assignment has been proved. Zero without an
+    /// assignment.
     pub fn closed_share(&self) -> f64 {
         let floor = self.problem.least_conceivable_cost();
         let known = self.least_cost().zip(self.best_cost());

@@ -1,4 +1,5 @@
-//! Finishes a spectral step: estimates the largest eigenvalue, picks the cheapest test, and has the checker run it.
+//! Finishes a spectral step: estimates the largest eigenvalue, picks the cheapest test, and has the checker
+//! run it.
 
 use rand::Rng;
 use squarecert_linalg::{Lanczos, SparseCholesky};
@@ -16,7 +17,8 @@ const DENSE_OPERATION: f64 = 4e-11;
 const CACHED_ROWS: f64 = 6e5;
 /// An exact test is preferred to a faster randomized one if it takes no longer than this.
 const NEGLIGIBLE_SECONDS: f64 = 2e-3;
-/// A fill-reducing order is computed only if the randomized test would take this long, and the rows are this short.
+/// A fill-reducing order is computed only if the randomized test would take this long, and the rows are this
+/// short.
 const WORTH_ORDERING: (f64, f64) = (0.25, 6.0);
 /// After a rejection the margin grows by this factor, a few times.
 const RETRY_GROWTH: f64 = 4.0;
@@ -108,7 +110,8 @@ impl<'d, 'a> Weighted<'d, 'a> {
                 continue;
             }
             next_look = steps + 1 + steps / 5;
-            // At the edge of a dense spectrum the error falls as 1/steps², so the last third shows what is left.
+            // At the edge of a dense spectrum the error falls as 1/steps², so the last third shows what is
+            // left.
             let earlier = if alive { 2 * steps / 3 } else { steps };
             let (top, bottom) = (lanczos.largest(steps), lanczos.smallest(steps));
             let spectrum = Spectrum {
@@ -123,8 +126,8 @@ impl<'d, 'a> Weighted<'d, 'a> {
         }
     }
 
-    /// The checked step at `lambda` or, with `retry`, a little above if the estimate was too low. An exact test needs no
-    /// margin, so it may do better.
+    /// The checked step at `lambda` or, with `retry`, a little above if the estimate was too low. An exact
+    /// test needs no margin, so it may do better.
     pub fn certify(
         &self,
         session: &Session<'a>,

@@ -1,4 +1,5 @@
-//! Exhaustive search on the small connected components. The checker does the search; this file picks the components.
+//! Exhaustive search on the small connected components. The checker does the search; this file picks the
+//! components.
 
 use squarecert_proof::{MAX_ENUMERATED, Replay, Step};
 

@@ -12,13 +12,13 @@ use crate::session::Session;
 const SECONDS_PER_TERM: f64 = 7e-8;
 const BYTES_PER_TERM: f64 = 50.0;
 
-/// A clause of `k` literals brings `2^k` terms that are worth only one clause, so past this length it is expanded only
-/// if the total stays tiny.
+/// A clause of `k` literals brings `2^k` terms that are worth only one clause, so past this length it is
+/// expanded only if the total stays tiny.
 const USEFUL_ARITY: usize = 6;
 const FEW_TERMS: f64 = 1e5;
 
-/// Terms above this degree are often out of a certificate's reach, and then cost more than a clause brings. So longer
-/// constraints are left out while they hold at most this share of the mean cost.
+/// Terms above this degree are often out of a certificate's reach, and then cost more than a clause brings.
+/// So longer constraints are left out while they hold at most this share of the mean cost.
 const REACHABLE_ARITY: usize = 4;
 const NEGLIGIBLE_SHARE: f64 = 0.1;
 
@@ -52,7 +52,8 @@ pub fn expand_up_to<'a>(session: &mut Session<'a>, replay: Replay<'a>, limit: us
     Some(expanded)
 }
 
-/// The weighted constraints by their number of free literals. Parities are always expanded, and count as empty.
+/// The weighted constraints by their number of free literals. Parities are always expanded, and count as
+/// empty.
 #[derive(Default)]
 struct Census {
     counts: [f64; MAX_EXPANDED_ARITY + 1],

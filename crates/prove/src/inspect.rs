@@ -48,7 +48,8 @@ pub struct FourierLevel {
     pub weight: f64,
     /// The sum of their absolute values, which is what the level costs without a certificate.
     pub absolute_sum: f64,
-    /// The matrix that `--method textbook` builds for the level, unless it is too large or the level is linear.
+    /// The matrix that `--method textbook` builds for the level, unless it is too large or the level is
+    /// linear.
     pub matrix: Option<MatrixNorms>,
 }
 

@@ -1,8 +1,8 @@
 //! Untrusted heuristics that look for proofs, one file per method, and the portfolio that runs them.
 //!
-//! A prover reads the polynomial of a checked [`Replay`](squarecert_proof::Replay), finds a step, and offers the
-//! extended replay to the session. Whatever it gets wrong is rejected there, so it is free to use single precision
-//! and estimates, and to stop at any iterate.
+//! A prover reads the polynomial of a checked [`Replay`](squarecert_proof::Replay), finds a step, and offers
+//! the extended replay to the session. Whatever it gets wrong is rejected there, so it is free to use single
+//! precision and estimates, and to stop at any iterate.
 
 mod balance;
 mod branch;

@@ -1,7 +1,8 @@
-//! Maximises `⟨M, VVᵀ⟩` over matrices `V` with unit rows, by coordinate ascent with momentum (the Mixing method).
+//! Maximises `⟨M, VVᵀ⟩` over matrices `V` with unit rows, by coordinate ascent with momentum (the Mixing
+//! method).
 //!
-//! At a maximum `MV = DV` with `d_i = ‖(MV)_i‖`, and if the rank is high enough then `D − M ⪰ 0`. So the same solver
-//! gives the degree-2 bound, and the best weights for any other spectral matrix.
+//! At a maximum `MV = DV` with `d_i = ‖(MV)_i‖`, and if the rank is high enough then `D − M ⪰ 0`. So the same
+//! solver gives the degree-2 bound, and the best weights for any other spectral matrix.
 
 use std::ops::Range;
 
@@ -17,7 +18,8 @@ pub const MAX_RANK: usize = 128;
 /// Matrices with this many entries are swept by colour classes, in parallel.
 const PARALLEL_ENTRIES: usize = 1 << 20;
 
-/// Classes are formed among this many consecutive rows, so that a sweep still reads the matrix nearly in order.
+/// Classes are formed among this many consecutive rows, so that a sweep still reads the matrix nearly in
+/// order.
 const WINDOW: usize = 1 << 14;
 
 /// Evaluates `$body` with `$width` as a constant equal to the rank.
@@ -62,7 +64,8 @@ impl Vectors {
         Self { rank, storage }
     }
 
-    /// A copy of this rank or a higher one, with noise of about this length so that an ascent can use every direction.
+    /// A copy of this rank or a higher one, with noise of about this length so that an ascent can use every
+    /// direction.
     pub fn shaken(&self, rank: usize, noise: f32, rng: &mut impl Rng) -> Self {
         let width = noise * (12.0 / rank as f32).sqrt();
         Self::from_fn(self.len(), rank, |row, vector| {
@@ -142,7 +145,8 @@ impl Vectors {
 /// Sweeps over the rows of one matrix.
 pub struct Mixer<'m> {
     matrix: &'m SparseMatrix,
-    /// Sets of rows with no entry between them, which may therefore move at once. Empty for a sequential sweep.
+    /// Sets of rows with no entry between them, which may therefore move at once. Empty for a sequential
+    /// sweep.
     classes: Vec<Vec<u32>>,
 }
 
@@ -166,7 +170,8 @@ impl<'m> Mixer<'m> {
             / if self.classes.is_empty() { 1.0 } else { 1.7 }
     }
 
-    /// Moves every vector once. Returns the sum of `‖(MV)_i‖ − ⟨(MV)_i, v_i⟩` before the moves, which falls to zero.
+    /// Moves every vector once. Returns the sum of `‖(MV)_i‖ − ⟨(MV)_i, v_i⟩` before the moves, which falls
+    /// to zero.
     pub fn sweep(&self, vectors: &mut Vectors, momentum: f32) -> f64 {
         with_rank!(vectors.rank, W => {
             let vectors = vectors.storage.as_flattened_mut().as_chunks_mut::<W>().0;
@@ -212,7 +217,8 @@ impl<'m> Mixer<'m> {
         unrest
     }
 
-    /// The unit vector along `best + momentum · (best − old)`, where `best` is the row's best vector given the others.
+    /// The unit vector along `best + momentum · (best − old)`, where `best` is the row's best vector given
+    /// the others.
     #[inline(always)]
     fn moved<const W: usize>(
         &self,

@@ -1,7 +1,7 @@
 //! Searches among the variables that a relaxation holds least firmly, with the others rounded.
 //!
-//! Under long linear constraints, such as a knapsack's, one flip is slow and nearly all flips are hopeless. A good
-//! assignment differs from the relaxation in a few dozen variables, whose reduced costs are small.
+//! Under long linear constraints, such as a knapsack's, one flip is slow and nearly all flips are hopeless. A
+//! good assignment differs from the relaxation in a few dozen variables, whose reduced costs are small.
 
 use std::sync::Arc;
 
@@ -11,7 +11,8 @@ use squarecert_search::Search;
 use crate::cuts::Leaning;
 use crate::session::Session;
 
-/// How many variables stay free in each search, and its seconds. A small one is thorough, and a large one may hold more.
+/// How many variables stay free in each search, and its seconds. A small one is thorough, and a large one may
+/// hold more.
 const SEARCHES: [(usize, f64); 3] = [(24, 0.02), (40, 0.1), (80, 0.2)];
 /// A hard constraint this long makes the ordinary search slow.
 const LONG: usize = 32;
@@ -41,7 +42,8 @@ pub fn search(session: &mut Session<'_>, leanings: &[Leaning]) {
     }
 }
 
-/// The constraints that touch the `free` variables, renumbered. One more variable is true, and stands for the others.
+/// The constraints that touch the `free` variables, renumbered. One more variable is true, and stands for the
+/// others.
 fn restricted(problem: &Problem, values: &[bool], free: &[usize]) -> Option<Problem> {
     let (mut places, one) = (vec![None; values.len()], Literal::new(free.len() as u32, true));
     (0..).zip(free).for_each(|(place, &variable)| places[variable] = Some(place));

@@ -30,7 +30,8 @@ pub enum Goal {
     /// When the bound meets the best assignment.
     #[default]
     Optimise,
-    /// When it knows whether the hard constraints can all hold or, if there are none, whether the soft ones can.
+    /// When it knows whether the hard constraints can all hold or, if there are none, whether the soft ones
+    /// can.
     Refute,
 }
 

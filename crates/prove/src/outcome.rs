@@ -62,8 +62,8 @@ pub struct Outcome {
     pub best: Option<Solution>,
     /// Why the run ended.
     pub stop: Stop,
-    /// An estimate, never a bound: the best certificate's excess over the mean of the objective, divided by the
-    /// excess that an assignment without violations would have. Below 1 would have refuted.
+    /// An estimate, never a bound: the best certificate's excess over the mean of the objective, divided by
+    /// the excess that an assignment without violations would have. Below 1 would have refuted.
     pub closest_ratio: Option<f64>,
 }
 

@@ -5,8 +5,8 @@ use squarecert_proof::{Replay, Step};
 use crate::expansion;
 use crate::session::Session;
 
-/// The share of the weight around its variables that a hard constraint gets. Less lets the relaxation buy violations,
-/// and more drowns the objective.
+/// The share of the weight around its variables that a hard constraint gets. Less lets the relaxation buy
+/// violations, and more drowns the objective.
 const SHARE: f64 = 0.5;
 
 /// The expansion of `replay` in which the hard constraints have weights too.

@@ -8,7 +8,8 @@ use squarecert_proof::{Replay, Step};
 
 use crate::session::Session;
 
-/// Literal visits allowed beyond a few passes. Trying each literal of a long sum is quadratic, and this cuts it short.
+/// Literal visits allowed beyond a few passes. Trying each literal of a long sum is quadratic, and this cuts
+/// it short.
 const SPARE_WORK: usize = 200_000_000;
 
 /// The replay with every forced variable fixed, or `None` if that ends the run.

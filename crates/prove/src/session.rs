@@ -11,14 +11,16 @@ use squarecert_search::Search;
 
 use crate::{Goal, Method, Options, Refusal, Solution, Stop};
 
-/// What the problem and the checker's copies of its weights and polynomial take, per constraint and per literal.
+/// What the problem and the checker's copies of its weights and polynomial take, per constraint and per
+/// literal.
 const BYTES_HELD: (u64, u64) = (110, 8);
 
 /// The main search gets this many seconds per variable, up to a limit and a share of the time.
 const SEARCH_PER_VARIABLE: f64 = 1e-2;
 const LONGEST_SEARCH: f64 = 12.0;
 const SEARCH_SHARE: f64 = 0.3;
-/// The main search comes in instalments that grow by at least this factor, since one long cooling beats many short ones.
+/// The main search comes in instalments that grow by at least this factor, since one long cooling beats many
+/// short ones.
 const INSTALMENT_GROWTH: f64 = 3.0;
 
 /// A message to the caller's thread.
@@ -91,7 +93,8 @@ impl<'a> Session<'a> {
         session
     }
 
-    /// A silent session for one case of this problem, which is done once its bound reaches the best assignment.
+    /// A silent session for one case of this problem, which is done once its bound reaches the best
+    /// assignment.
     pub fn case<'c>(&'c self, problem: &'c Problem) -> Session<'c> {
         let case = Session::new(problem, self.options, self.deadline.clone(), channel().0);
         Session { is_case: true, best_cost: self.best_cost, ..case }
@@ -171,8 +174,8 @@ impl<'a> Session<'a> {
         self.search = Some(search);
     }
 
-    /// Before a stage of about this many seconds, brings `auto`'s main search up to as many. So neither side of the gap
-    /// keeps the other waiting much longer than it takes itself.
+    /// Before a stage of about this many seconds, brings `auto`'s main search up to as many. So neither side
+    /// of the gap keeps the other waiting much longer than it takes itself.
     pub fn search_before(&mut self, seconds: f64) {
         let due = seconds > INSTALMENT_GROWTH * self.searched;
         if due && self.options.method == Method::Auto && !self.bound_first() {
@@ -191,7 +194,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Completes the main search, and goes on with twice the effort for as long as that finds something better.
+    /// Completes the main search, and goes on with twice the effort for as long as that finds something
+    /// better.
     pub fn finish_search(&mut self) {
         let mut before = self.best_cost;
         self.search_up_to(f64::INFINITY);

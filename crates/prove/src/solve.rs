@@ -1,5 +1,5 @@
-//! Runs the portfolio on threads of its own, so that the caller has its answer the moment the deadline expires, even
-//! if a prover is inside a long library call.
+//! Runs the portfolio on threads of its own, so that the caller has its answer the moment the deadline
+//! expires, even if a prover is inside a long library call.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
@@ -17,8 +17,8 @@ const TICK: Duration = Duration::from_millis(50);
 
 /// Finds an assignment and a checked bound. `progress` is called on the caller's thread.
 ///
-/// An expired or cancelled deadline gives the best result so far. A prover may then run on in the background until it
-/// next looks at the deadline.
+/// An expired or cancelled deadline gives the best result so far. A prover may then run on in the background
+/// until it next looks at the deadline.
 pub fn solve(
     problem: Arc<Problem>,
     options: &Options,

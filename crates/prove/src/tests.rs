@@ -328,7 +328,8 @@ fn exact_never_uses_the_randomized_test() {
 
 #[test]
 fn a_randomized_proof_passes_whatever_the_coins() {
-    // Most eigenvalues of this rectangular matrix are zero, so the filtered norm swings widely from step to step.
+    // Most eigenvalues of this rectangular matrix are zero, so the filtered norm swings widely from step to
+    // step.
     let problem = random(Family::Xor, 5, 36, 8_000);
     let options = Options { target: Some(1_500.into()), ..with(Method::Spectral { level: None }) };
     let verified = solved(&problem, options).verified;

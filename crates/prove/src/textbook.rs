@@ -1,5 +1,6 @@
-//! The certificate as it is taught: each Fourier level apart, every row with the same weight, and one multiplier for
-//! all of Cauchy–Schwarz. The bounds of the levels add up. The linear level is worth its absolute values.
+//! The certificate as it is taught: each Fourier level apart, every row with the same weight, and one
+//! multiplier for all of Cauchy–Schwarz. The bounds of the levels add up. The linear level is worth its
+//! absolute values.
 
 use squarecert_proof::Replay;
 

@@ -21,7 +21,8 @@ use crate::weighting::Weighting;
 const PARALLEL_WORK: u64 = 2_000_000;
 /// A budget of fewer passes over the problem than this is not split, and polishes: a melt would not pay.
 const FEW_PASSES: u64 = 30;
-/// With fewer passes than this, one cooling needs them all: reheating and recombining would not repay their cost.
+/// With fewer passes than this, one cooling needs them all: reheating and recombining would not repay their
+/// cost.
 const MANY_PASSES: u64 = 500;
 /// A formula is nearly satisfied when at most one clause in this many is broken. Only then does a walk help.
 const NEARLY_SATISFIED: i128 = 150;

@@ -54,7 +54,8 @@ pub(crate) struct Weighting<'a> {
     /// The hard rules, if there are soft ones too.
     multipliers: Vec<usize>,
     mean_soft_weight: i64,
-    /// The logarithm of the factor by which the multipliers are due to shrink, and the work after which they may.
+    /// The logarithm of the factor by which the multipliers are due to shrink, and the work after which they
+    /// may.
     relaxation: (f64, u64),
     /// The other rules that are above their first weight.
     raised: Vec<usize>,

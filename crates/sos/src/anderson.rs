@@ -36,7 +36,8 @@ pub(crate) struct Anderson {
 }
 
 impl Anderson {
-    /// Ends a stride at `state` and begins the next one. Returns whether it replaced `state` by a better start.
+    /// Ends a stride at `state` and begins the next one. Returns whether it replaced `state` by a better
+    /// start.
     pub fn accelerate(&mut self, state: &mut Symmetric) -> bool {
         let end = state.packed();
         let mut moved = std::mem::replace(&mut self.start, end.clone());

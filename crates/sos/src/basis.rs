@@ -63,7 +63,8 @@ impl Basis {
 
     /// The factor by which the solver multiplies each monomial; the squares average to 1.
     ///
-    /// A degree with few monomials carries as much of a certificate as one with many, so its rows are scaled up.
+    /// A degree with few monomials carries as much of a certificate as one with many, so its rows are scaled
+    /// up.
     pub(crate) fn scales(&self) -> Vec<f32> {
         let top = self.monomials.iter().map(Vec::len).max().unwrap_or(0);
         let mut counts = vec![0.0f64; top + 1];

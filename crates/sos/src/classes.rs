@@ -1,12 +1,13 @@
 //! Which monomial each entry of a Gram matrix belongs to.
 //!
-//! Entry `(S, T)` belongs to the *class* `SΔT`. With the rows scaled by `d`, the matrix of the moments `y` has
-//! the entries `d_S d_T y_{SΔT}`. Distinct classes share no entry, so the nearest such matrix to any other is
-//! found by a weighted mean over each class. The diagonal, whose moment is always 1, is left to the callers.
+//! Entry `(S, T)` belongs to the *class* `SΔT`. With the rows scaled by `d`, the matrix of the moments `y`
+//! has the entries `d_S d_T y_{SΔT}`. Distinct classes share no entry, so the nearest such matrix to any
+//! other is found by a weighted mean over each class. The diagonal, whose moment is always 1, is left to the
+//! callers.
 //!
 //! Rows with the same largest variable form a *band*. Left of its diagonal block a band holds exactly the
-//! classes whose largest variable is the band's. Those are numbered consecutively, so a band sums into a short
-//! range that stays in cache and that no other thread touches.
+//! classes whose largest variable is the band's. Those are numbered consecutively, so a band sums into a
+//! short range that stays in cache and that no other thread touches.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hasher};
@@ -138,8 +139,8 @@ impl Classes {
         means.iter_mut().zip(&self.masses).for_each(|(sum, mass)| *sum /= mass);
     }
 
-    /// Calls `update(index, row, row of the moment matrix)` on each row up to the diagonal, and adds up what it
-    /// returns.
+    /// Calls `update(index, row, row of the moment matrix)` on each row up to the diagonal, and adds up what
+    /// it returns.
     pub fn update_rows(
         &self,
         matrix: &mut Symmetric,
@@ -196,8 +197,9 @@ fn largest_of_product(left: &[u32], right: &[u32]) -> u32 {
     }
 }
 
-/// The exclusive or of a SplitMix64 word per variable, so that a product's is that of its factors'. Two classes
-/// of one band collide with probability 2⁻⁶⁴, which would weaken a certificate and never falsify a bound.
+/// The exclusive or of a SplitMix64 word per variable, so that a product's is that of its factors'. Two
+/// classes of one band collide with probability 2⁻⁶⁴, which would weaken a certificate and never falsify a
+/// bound.
 fn fingerprint(monomial: &[u32]) -> u64 {
     monomial.iter().fold(0, |print, &variable| {
         let word = (u64::from(variable) + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);

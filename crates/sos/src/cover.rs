@@ -1,7 +1,7 @@
 //! Few monomials of one size that make the terms of an objective products of two rows.
 //!
-//! All smaller monomials are rows already. So a term of odd degree `2·size − 1` needs any one of its subsets of
-//! that size, which is a set cover problem, and a term of degree `2·size` needs two complementary ones.
+//! All smaller monomials are rows already. So a term of odd degree `2·size − 1` needs any one of its subsets
+//! of that size, which is a set cover problem, and a term of degree `2·size` needs two complementary ones.
 
 use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
 

@@ -73,8 +73,8 @@ impl Goal {
         }
     }
 
-    /// A linear function that is nowhere below the goal: a constant, and a coefficient per term. `pull` gives,
-    /// for a class, the coefficient that the solver's state suggests.
+    /// A linear function that is nowhere below the goal: a constant, and a coefficient per term. `pull`
+    /// gives, for a class, the coefficient that the solver's state suggests.
     pub fn tangent(&self, pull: impl Fn(usize) -> f64) -> (f64, Vec<f64>) {
         let terms = self.terms.iter();
         match self.aim {

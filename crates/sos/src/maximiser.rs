@@ -9,11 +9,12 @@ use crate::goal::{Aim, Goal, Term};
 use crate::splitting::Splitting;
 use crate::{Basis, Certificate, rounding};
 
-/// The first margin tried above an estimate, as a share of the gap between the two sides. A smaller one gives a
-/// tighter certificate for more factorisations.
+/// The first margin tried above an estimate, as a share of the gap between the two sides. A smaller one gives
+/// a tighter certificate for more factorisations.
 const MARGIN_OF_GAP: f64 = 0.05;
 
-/// The least margin, as a share of the distance from the mean to the bound: single precision resolves no less.
+/// The least margin, as a share of the distance from the mean to the bound: single precision resolves no
+/// less.
 const LEAST_MARGIN: f64 = 4e-6;
 
 /// Where a [`Maximiser`] stands. Neither value is proved.
@@ -63,7 +64,8 @@ impl Maximiser {
         &self.splitting.classes.basis
     }
 
-    /// No bound from this basis is lower: the constant, plus the magnitudes of the terms that it cannot reach.
+    /// No bound from this basis is lower: the constant, plus the magnitudes of the terms that it cannot
+    /// reach.
     pub fn floor(&self) -> f64 {
         self.offset
     }

@@ -1,9 +1,9 @@
 //! Bases between two degrees.
 //!
-//! A partial basis has every monomial up to the highest degree that fits, and the monomials of the next degree
-//! that matter most. First come those without which a term of the objective is no product of two rows, since
-//! such a term costs its whole magnitude. The other rows go to the monomials that share the most energy with
-//! the objective, among variables that a smaller relaxation left undecided.
+//! A partial basis has every monomial up to the highest degree that fits, and the monomials of the next
+//! degree that matter most. First come those without which a term of the objective is no product of two rows,
+//! since such a term costs its whole magnitude. The other rows go to the monomials that share the most energy
+//! with the objective, among variables that a smaller relaxation left undecided.
 
 use std::collections::HashMap;
 
@@ -19,7 +19,8 @@ const LEAST_DOUBT: f64 = 0.3;
 /// The energy of a monomial that lies in no term, as a share of the mean. It lets heavy variables break ties.
 const BACKGROUND_ENERGY: f64 = 0.1;
 
-/// The weight of a monomial's own coefficient in its energy. That term is already a product of two other rows.
+/// The weight of a monomial's own coefficient in its energy. That term is already a product of two other
+/// rows.
 const OWN_ENERGY: f64 = 0.3;
 
 impl Basis {

@@ -36,7 +36,8 @@ pub struct Limits {
     pub memory_bytes: f64,
     /// The relative error at which to stop. Single precision reaches about 1e-5.
     pub tolerance: f64,
-    /// When it expires the current moments are returned, marked as not [converged](Pseudoexpectation::converged).
+    /// When it expires the current moments are returned, marked as not
+    /// [converged](Pseudoexpectation::converged).
     pub deadline: Deadline,
 }
 
@@ -100,8 +101,9 @@ impl Pseudoexpectation {
             return Err(SosError::Infeasible(degree));
         }
 
-        // Mixing with the uniform distribution shrinks all moments alike, so the given ones are feasible exactly
-        // when their largest multiple is at least 1. That problem always has a solution, and one of low rank.
+        // Mixing with the uniform distribution shrinks all moments alike, so the given ones are feasible
+        // exactly when their largest multiple is at least 1. That problem always has a solution, and one of
+        // low rank.
         let mut splitting = Splitting::new(classes, Goal { aim: Aim::Multiple, terms });
         if fit == Fit::LargestMultiple {
             let converged = run(&mut splitting, limits, |_| false);
@@ -164,7 +166,8 @@ impl Pseudoexpectation {
         self.converged
     }
 
-    /// The factor that [`Fit::LargestMultiple`] found. It is 1 for other fits, and if every moment given is 0.
+    /// The factor that [`Fit::LargestMultiple`] found. It is 1 for other fits, and if every moment given is
+    /// 0.
     pub fn multiple(&self) -> f64 {
         self.multiple
     }
@@ -209,7 +212,8 @@ impl Shape {
         }
     }
 
-    /// The mean and the count of the values given for each monomial. Only least squares allows them to differ.
+    /// The mean and the count of the values given for each monomial. Only least squares allows them to
+    /// differ.
     fn merge(
         self,
         given: &[(impl AsRef<[u32]>, f64)],

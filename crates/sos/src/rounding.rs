@@ -1,14 +1,15 @@
 //! From pseudo-moments to assignments.
 //!
-//! The moments up to degree 2 are the covariance of a Gaussian vector `(g₀, g₁, …)`, where `g₀` stands for the
-//! constant. An assignment is `x_i = sign(g₀ g_i)`: hyperplane rounding, on moments that a higher degree shaped.
+//! The moments up to degree 2 are the covariance of a Gaussian vector `(g₀, g₁, …)`, where `g₀` stands for
+//! the constant. An assignment is `x_i = sign(g₀ g_i)`: hyperplane rounding, on moments that a higher degree
+//! shaped.
 
 use rand::Rng;
 use rand_distr::StandardNormal;
 use squarecert_linalg::{Dense, Mat};
 
-/// The first assignment follows the top eigenvector, which is exact when the moments are those of one optimum.
-/// The others are random.
+/// The first assignment follows the top eigenvector, which is exact when the moments are those of one
+/// optimum. The others are random.
 pub(crate) fn round(
     variables: usize,
     moment: impl Fn(&[u32]) -> f64,

@@ -2,8 +2,8 @@
 
 use crate::{Parity, SosError};
 
-/// Bytes per entry of the square: 10 for two matrices and the table of classes, 20 for the acceleration's history,
-/// 10 for eigenvectors and their workspace, and 30 for a certificate on its way through the checker.
+/// Bytes per entry of the square: 10 for two matrices and the table of classes, 20 for the acceleration's
+/// history, 10 for eigenvectors and their workspace, and 30 for a certificate on its way through the checker.
 const BYTES_PER_ENTRY: f64 = 70.0;
 
 /// Bytes per distinct product of two monomials: its slot in a hash table, and five numbers.

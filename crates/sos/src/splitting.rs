@@ -8,8 +8,8 @@
 //! Z ← Z + α(Y − X)
 //! ```
 //!
-//! The trace is implied by the moments. Imposing it on `X` too sets the bound's constant exactly at every step,
-//! which otherwise oscillates, and it keeps the rank of `X` low from the first step on.
+//! The trace is implied by the moments. Imposing it on `X` too sets the bound's constant exactly at every
+//! step, which otherwise oscillates, and it keeps the rank of `X` low from the first step on.
 
 use squarecert_linalg::{Deadline, Dense, Mat, Stopped};
 
@@ -190,7 +190,8 @@ impl Splitting {
         constant + shift * self.work.order as f64 / self.step.get()
     }
 
-    /// The distance between the estimated bound and the value, relative to the bound's from the goal at `y = 0`.
+    /// The distance between the estimated bound and the value, relative to the bound's from the goal at
+    /// `y = 0`.
     pub fn gap(&mut self) -> f64 {
         let bound = self.estimate_bound();
         ((bound - self.value()) / (bound - self.goal.at_origin())).abs()

@@ -9,11 +9,12 @@ use squarecert_linalg::{Dense, Mat};
 use crate::classes::Classes;
 use crate::symmetric::Symmetric;
 
-/// The multiple of `G` moved, per unit of the root mean square of the `‖q_i‖`. It stands for the recipe's search
-/// over Cauchy–Schwarz constants: more starts at a higher rank, less at a weaker bound.
+/// The multiple of `G` moved, per unit of the root mean square of the `‖q_i‖`. It stands for the recipe's
+/// search over Cauchy–Schwarz constants: more starts at a higher rank, less at a weaker bound.
 const CAUCHY_SCHWARZ: f32 = 1.2;
 
-/// Applies Cauchy–Schwarz to a `state` that holds the evenly spread terms, and leaves its class means as they are.
+/// Applies Cauchy–Schwarz to a `state` that holds the evenly spread terms, and leaves its class means as they
+/// are.
 pub(crate) fn apply_cauchy_schwarz(classes: &Classes, state: &mut Symmetric, work: &mut Symmetric) {
     let monomials = classes.basis.monomials();
     let singles: Vec<usize> = (0..state.order).filter(|&row| monomials[row].len() == 1).collect();

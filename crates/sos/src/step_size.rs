@@ -1,13 +1,14 @@
 //! The splitting's step, which is the inverse of ADMM's penalty, and how it adapts.
 //!
-//! A longer step lowers the rank and moves the moments faster; a shorter one moves the Gram matrix faster. The
-//! *balance* of a move is its length across the moment matrices, where it changes the Gram matrix, divided by
-//! its length along them. The step changes when the balance stays outside a band.
+//! A longer step lowers the rank and moves the moments faster; a shorter one moves the Gram matrix faster.
+//! The *balance* of a move is its length across the moment matrices, where it changes the Gram matrix,
+//! divided by its length along them. The step changes when the balance stays outside a band.
 
 /// The first step, in units that give `step·goal` the norm `N` of a moment matrix of rank 1.
 const FIRST_STEP: f64 = 1.2;
 
-/// The limits of the step in the same units. Beyond them one side of the state drowns in the other's rounding.
+/// The limits of the step in the same units. Beyond them one side of the state drowns in the other's
+/// rounding.
 const SHORTEST_STEP: f64 = 0.05;
 const LONGEST_STEP: f64 = 1000.0;
 
@@ -35,8 +36,8 @@ const NOISE: f64 = 3e-6;
 /// The Gram matrix's free entries per class in a full basis of degree 4, for which the steps above are meant.
 const FULL_FREEDOM: f64 = 2.0;
 
-/// A partial basis has less freedom, so its Gram matrix must move further. The step shrinks with this power of
-/// the freedom, down to a limit. A higher power suits sparse objectives, a lower one dense ones.
+/// A partial basis has less freedom, so its Gram matrix must move further. The step shrinks with this power
+/// of the freedom, down to a limit. A higher power suits sparse objectives, a lower one dense ones.
 const FREEDOM_POWER: f64 = 0.4;
 const LEAST_FREEDOM: f64 = 0.02;
 

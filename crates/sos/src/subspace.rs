@@ -2,7 +2,8 @@
 //!
 //! The moment matrix has low rank, so its projection needs only the top of the spectrum. Each call multiplies
 //! the vectors of the last call by the new matrix once, rotates them to Ritz vectors, and takes one step of a
-//! Chebyshev filter. The vectors converge together with the matrix, at a small part of the cost of a decomposition.
+//! Chebyshev filter. The vectors converge together with the matrix, at a small part of the cost of a
+//! decomposition.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -23,7 +24,8 @@ const NEARNESS: f32 = 0.012;
 const MARGIN_FACTOR: f64 = 1.08;
 const MARGIN_COLUMNS: usize = 16;
 
-/// A random column takes about this many steps to become an eigenvector, so it is added that far ahead of need.
+/// A random column takes about this many steps to become an eigenvector, so it is added that far ahead of
+/// need.
 const LEAD_STEPS: f64 = 20.0;
 
 /// The subspace sheds at most one part in this many per step, because the rank often comes back.
@@ -79,7 +81,8 @@ impl Subspace {
         self.vectors.ncols() as f64 > WIDE_SHARE * self.vectors.nrows() as f64
     }
 
-    /// Keeps enough vectors for the eigenvalues above `level`, those that could soon rise past it, and a margin.
+    /// Keeps enough vectors for the eigenvalues above `level`, those that could soon rise past it, and a
+    /// margin.
     pub fn cover(&mut self, level: f32) {
         let near = level - NEARNESS * self.depth;
         self.fit_rank(self.values.partition_point(|&value| value > near));
@@ -122,7 +125,8 @@ impl Subspace {
         self.vectors.truncate(order, width);
         let rotation;
         (self.values, rotation) = decreasing_eigenpairs(self.compress(images.get(.., ..width)).as_ref())?;
-        // The last quarter of the margin holds columns that are new, or that the lowest eigenvalues have caught.
+        // The last quarter of the margin holds columns that are new, or that the lowest eigenvalues have
+        // caught.
         let floor = self.values[width - 1 - (width - 1).saturating_sub(self.rank) / 4];
         self.depth = self.advance_probe(images.col_as_slice(width), floor);
         let radius = 0.5 * DEPTH_SAFETY * self.depth;
@@ -161,7 +165,8 @@ impl Subspace {
         small
     }
 
-    /// One power step on `A − floor` outside the subspace. Returns how far the spectrum reaches below `floor`.
+    /// One power step on `A − floor` outside the subspace. Returns how far the spectrum reaches below
+    /// `floor`.
     fn advance_probe(&mut self, image: &[f32], floor: f32) -> f32 {
         let mut next = Mat::from_fn(image.len(), 1, |row, _| image[row] - floor * self.probe[row]);
         let inside = f32::product(self.vectors.transpose(), next.as_ref());

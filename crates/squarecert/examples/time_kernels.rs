@@ -1,5 +1,5 @@
-//! `time_kernels`: the machine's peaks on all threads, and each hot kernel's rate beside the peak that limits it, as
-//! lines of JSON. Only useful work counts.
+//! `time_kernels`: the machine's peaks on all threads, and each hot kernel's rate beside the peak that limits
+//! it, as lines of JSON. Only useful work counts.
 
 use std::hint::black_box;
 use std::time::Instant;

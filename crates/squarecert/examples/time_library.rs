@@ -1,5 +1,5 @@
-//! `time_library FILE`: the seconds of three jobs through the library, each from reading the file to its answer. The
-//! benchmarks compare them with the command and with Python.
+//! `time_library FILE`: the seconds of three jobs through the library, each from reading the file to its
+//! answer. The benchmarks compare them with the command and with Python.
 
 use std::error::Error;
 use std::sync::Arc;

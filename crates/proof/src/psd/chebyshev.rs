@@ -1,17 +1,19 @@
 //! The randomized test, for matrices too large to factor.
 //!
-//! Let `B = W^-½ M W^-½`, let `Y = (B − c)/h` map the suggested interval to about [−1, 1], and let `μ = (λ − c)/h > 1`.
-//! For `g` uniform in the cube, compute `x_q = U_q(Y) g` by `x_j = 2Y x_{j−1} − x_{j−2}`, with an error `e_j` in step `j`.
-//! Chebyshev's second kind suits a spectrum that thins out towards its ends. If the claim is false, a unit eigenvector
-//! `u` of `Y` has an eigenvalue `y > μ`, and `⟨u, x_q⟩ = U_q(y)⟨u, g⟩ + Σ U_{q−j}(y)⟨u, e_j⟩`. With `ρ = μ + √(μ² − 1)`,
-//! we have `U_q(y) ≥ U_q(μ) = ρ^q Σ_{k≤q} ρ^{−2k}` and `U_{q−j}(y) / U_q(y) ≤ ρ^−j`, so
+//! Let `B = W^-½ M W^-½`, let `Y = (B − c)/h` map the suggested interval to about [−1, 1], and let
+//! `μ = (λ − c)/h > 1`. For `g` uniform in the cube, compute `x_q = U_q(Y) g` by
+//! `x_j = 2Y x_{j−1} − x_{j−2}`, with an error `e_j` in step `j`. Chebyshev's second kind suits a spectrum
+//! that thins out towards its ends. If the claim is false, a unit eigenvector `u` of `Y` has an eigenvalue
+//! `y > μ`, and `⟨u, x_q⟩ = U_q(y)⟨u, g⟩ + Σ U_{q−j}(y)⟨u, e_j⟩`. With `ρ = μ + √(μ² − 1)`, we have
+//! `U_q(y) ≥ U_q(μ) = ρ^q Σ_{k≤q} ρ^{−2k}` and `U_{q−j}(y) / U_q(y) ≤ ρ^−j`, so
 //!
 //! ```text
 //! |⟨u, g⟩|  ≤  ‖x_q‖ / U_q(μ)  +  Σ ‖e_j‖ / ρ^j  +  ‖error in g‖.
 //! ```
 //!
-//! By Ball's cube-slicing theorem the left side is below `δ` with probability at most `√2·δ`. The test accepts when the
-//! right side is below `δ` for every one of its independent vectors. The coins come from the operating system.
+//! By Ball's cube-slicing theorem the left side is below `δ` with probability at most `√2·δ`. The test
+//! accepts when the right side is below `δ` for every one of its independent vectors. The coins come from the
+//! operating system.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha12Rng;
@@ -23,19 +25,21 @@ use crate::recipe::{Matrix, Product};
 use crate::rejection::{require, required};
 use crate::{Fault, Limits};
 
-/// Independent vectors travel together, and more of them need a far larger `δ`. A stored matrix reads a cache line for
-/// each entry in any case, and so fills it. An operator does dense work too, and holds every vector as a square.
+/// Independent vectors travel together, and more of them need a far larger `δ`. A stored matrix reads a cache
+/// line for each entry in any case, and so fills it. An operator does dense work too, and holds every vector
+/// as a square.
 const VECTORS_IF_STORED: usize = 8;
 const VECTORS_IF_OPERATOR: usize = 4;
 
-/// The `k`-th test of a check, or of a prover's whole run, errs with probability at most `2^-ERROR_BITS / (k (k + 1))`.
+/// The `k`-th test of a check, or of a prover's whole run, errs with probability at most
+/// `2^-ERROR_BITS / (k (k + 1))`.
 const ERROR_BITS: i32 = 40;
 
 /// The most steps that an interval may call for, so that no proof can stall the checker.
 const MAX_STEPS: f64 = 100_000.0;
 
-/// When the test gives up. Giving up is always sound, but it depends on the coins, and a proof that passed once must pass
-/// again. So a prover is held to much less patience than any later check has.
+/// When the test gives up. Giving up is always sound, but it depends on the coins, and a proof that passed
+/// once must pass again. So a prover is held to much less patience than any later check has.
 #[derive(Clone, Copy)]
 pub struct Patience {
     /// The most steps, over those that the interval calls for.
@@ -136,7 +140,8 @@ fn filter<const VECTORS: usize>(
     Err(Fault::Invalid("the matrix has an eigenvalue too close to lambda, or past it".to_owned()))
 }
 
-/// The largest row sum of `W^-½ |M| W^-½`, which bounds its norm, where `|M|` takes every factor's absolute value.
+/// The largest row sum of `W^-½ |M| W^-½`, which bounds its norm, where `|M|` takes every factor's absolute
+/// value.
 fn absolute_norm(matrix: &Matrix, weights: &[f32], limits: &Limits) -> Result<f64, Fault> {
     let scales: Vec<[f64; 1]> = weights.iter().map(|&weight| [f64::from(weight).sqrt().recip()]).collect();
     let mut sums = vec![[0.0]; scales.len()];
@@ -154,7 +159,8 @@ fn random_start<const VECTORS: usize>(weights: &[f32]) -> Result<Block<f64, VECT
     }))
 }
 
-/// Overwrites `older` with `factor · (W⁻¹·product − centre · current) − older`, and returns the largest norm of its vectors, or NaN.
+/// Overwrites `older` with `factor · (W⁻¹·product − centre · current) − older`, and returns the largest norm
+/// of its vectors, or NaN.
 pub fn advance<const VECTORS: usize>(
     older: &mut [[f64; VECTORS]],
     current: &[[f64; VECTORS]],

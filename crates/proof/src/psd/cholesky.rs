@@ -1,9 +1,9 @@
 //! The exact test.
 //!
 //! For any matrix `L`, with `D = λW` as computed and `R = LLᵀ + M − D`, a sign vector has
-//! `vᵀMv = trace D + vᵀRv − ‖Lᵀv‖² ≤ trace D + Σ |R_ij|`. So the factorisation is not trusted: it only makes `R` small.
-//! Each entry of `R` is a sum of at most `k` products and stored numbers, computed with an error of at most `k·ε`
-//! times the sum of their absolute values, in any order of summation.
+//! `vᵀMv = trace D + vᵀRv − ‖Lᵀv‖² ≤ trace D + Σ |R_ij|`. So the factorisation is not trusted: it only makes
+//! `R` small. Each entry of `R` is a sum of at most `k` products and stored numbers, computed with an error
+//! of at most `k·ε` times the sum of their absolute values, in any order of summation.
 
 use squarecert_linalg::lanes::map_pieces;
 use squarecert_linalg::{SparseCholesky, SparseMatrix, Stopped, factor_dense, for_each_gram_row};

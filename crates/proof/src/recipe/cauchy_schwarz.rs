@@ -1,9 +1,10 @@
 //! The Cauchy–Schwarz step for odd degrees.
 //!
-//! Each odd term gives an equal share to each of its variables, so that the odd part is `Σ x_i q_i`. For any `s_i > 0`,
-//! `(1 − 2 s_i x_i q_i)² ≥ 0` gives `x_i q_i ≤ 1/(4 s_i) + s_i q_i²`. In `q_i²` the squares of terms are constants.
-//! Two terms that share a variable multiply to a lower degree, and join the even part. Two disjoint ones are left to the
-//! matrix, which must never put a whole term on one side: that would have low rank and so a huge norm.
+//! Each odd term gives an equal share to each of its variables, so that the odd part is `Σ x_i q_i`. For any
+//! `s_i > 0`, `(1 − 2 s_i x_i q_i)² ≥ 0` gives `x_i q_i ≤ 1/(4 s_i) + s_i q_i²`. In `q_i²` the squares of
+//! terms are constants. Two terms that share a variable multiply to a lower degree, and join the even part.
+//! Two disjoint ones are left to the matrix, which must never put a whole term on one side: that would have
+//! low rank and so a huge norm.
 
 use squarecert_linalg::SparseMatrix;
 use squarecert_model::{Polynomial, TermSum};
@@ -12,7 +13,8 @@ use crate::ledger::sum_upwards;
 use crate::rejection::require;
 use crate::{Fault, Limits};
 
-/// The most pairs of overlapping terms, which keeps the error of their sums within the allowance for rounding.
+/// The most pairs of overlapping terms, which keeps the error of their sums within the allowance for
+/// rounding.
 const MAX_OVERLAPS: f64 = (1 << 28) as f64;
 
 /// The polynomials `q_i`, with single-precision coefficients, and their multipliers.
@@ -109,7 +111,8 @@ impl Quotients {
         self.iter().map(|(pivot, shares)| f64::from(pivot) * norm(shares).powi(2)).sum()
     }
 
-    /// Adds `part` of each product of two terms that share a variable. Returns the sum of their absolute coefficients.
+    /// Adds `part` of each product of two terms that share a variable. Returns the sum of their absolute
+    /// coefficients.
     pub fn add_overlapping(&self, part: f64, even: &mut TermSum<f64>, limits: &Limits) -> Result<f64, Fault> {
         let (mut mass, mut count, mut long) = (0.0, 0.0, 0.0);
         for (pivot, shares) in self.iter() {

@@ -1,8 +1,8 @@
 //! The recipes that turn a polynomial `g` into a symmetric matrix with `g(x) ≤ constant + v(x)ᵀ M v(x)`.
 //!
-//! `M` is made of single-precision numbers, and is taken to be exactly what they say. Every entry of `v` is ±1, so
-//! rounding them moves the form by at most the sum of the changes, and the constant pays for that. The tests of
-//! positive semidefiniteness therefore see an exact matrix. Provers build their matrices here too.
+//! `M` is made of single-precision numbers, and is taken to be exactly what they say. Every entry of `v` is
+//! ±1, so rounding them moves the form by at most the sum of the changes, and the constant pays for that. The
+//! tests of positive semidefiniteness therefore see an exact matrix. Provers build their matrices here too.
 
 mod cauchy_schwarz;
 mod pairs;
@@ -27,7 +27,8 @@ use rows::Rows;
 /// The highest degree of a term in a matrix, and the highest Kikuchi level.
 pub const MAX_DEGREE: usize = 12;
 
-/// Bounds the relative change of a number that took up to 2²⁹ double-precision roundings and one single-precision one.
+/// Bounds the relative change of a number that took up to 2²⁹ double-precision roundings and one
+/// single-precision one.
 const SINGLE_ROUNDING: f64 = 1.0 / (1 << 22) as f64;
 
 /// Covers single-precision underflow: fewer than 2⁶⁴ entries, each off by less than 2⁻¹⁴⁹.
@@ -43,7 +44,8 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Builds the matrix of a polynomial without its constant, whose coefficients `convert` rounds a few times at most.
+    /// Builds the matrix of a polynomial without its constant, whose coefficients `convert` rounds a few
+    /// times at most.
     pub fn build<T: Copy>(
         levels: &Polynomial<T>,
         convert: impl Fn(T) -> f64,

@@ -1,15 +1,16 @@
 //! The operator form on pairs of variables, whose memory follows the input and the vectors.
 //!
-//! A vector over pairs is read as a symmetric matrix `X` with a zero diagonal, so the monomials are `X = xxᵀ − I`.
-//! Let `A_i` be symmetric with the coefficients of the quotient `q_i`, and `B` with those of the quadratic part
-//! over `2(N − 2)`, where `N` counts the variables. The operator is
+//! A vector over pairs is read as a symmetric matrix `X` with a zero diagonal, so the monomials are
+//! `X = xxᵀ − I`. Let `A_i` be symmetric with the coefficients of the quotient `q_i`, and `B` with those of
+//! the quadratic part over `2(N − 2)`, where `N` counts the variables. The operator is
 //!
 //! ```text
 //! X  ↦  Σ (s_i / 2) A_i X A_i  +  BX + XB,        without its diagonal.
 //! ```
 //!
-//! The second part's form is the quadratic part, as `X² = (N − 2) xxᵀ + I`. The first part's form is `Σ s_i q_i²`,
-//! except that it has only half of each square of a term and of each product of overlapping terms.
+//! The second part's form is the quadratic part, as `X² = (N − 2) xxᵀ + I`. The first part's form is
+//! `Σ s_i q_i²`, except that it has only half of each square of a term and of each product of overlapping
+//! terms.
 
 use rayon::prelude::*;
 use squarecert_linalg::lanes::{PARALLEL_WORK, add_scaled, combine, vectorised};
@@ -19,7 +20,8 @@ use squarecert_model::Polynomial;
 use super::cauchy_schwarz::Quotients;
 use super::sandwich::Sandwich;
 
-/// Doubles per row of a panel of `X`: enough to fill the SIMD registers, few enough for the panel to stay in cache.
+/// Doubles per row of a panel of `X`: enough to fill the SIMD registers, few enough for the panel to stay in
+/// cache.
 const PANEL: usize = 32;
 
 pub struct PairOperator {

@@ -1,8 +1,8 @@
 //! Spreads each term evenly over the entries `(S, T)` with `x_S x_T` equal to its monomial.
 //!
-//! In the bordered form, `S` and `T` are the two halves of the term. At Kikuchi level `ℓ`, both halves are filled up
-//! to `ℓ` variables with the same set from outside the term, and an odd term first takes the homogenising variable.
-//! A cross term of Cauchy–Schwarz gives half of each of its two factors to each side.
+//! In the bordered form, `S` and `T` are the two halves of the term. At Kikuchi level `ℓ`, both halves are
+//! filled up to `ℓ` variables with the same set from outside the term, and an odd term first takes the
+//! homogenising variable. A cross term of Cauchy–Schwarz gives half of each of its two factors to each side.
 
 use rayon::prelude::*;
 use squarecert_linalg::SparseMatrix;
@@ -16,7 +16,8 @@ use super::subsets::{binomial, for_each_subset};
 use crate::rejection::require;
 use crate::{Fault, Limits};
 
-/// Rows are found through a table of all sets while there are at most this many sets per entry, and by search beyond.
+/// Rows are found through a table of all sets while there are at most this many sets per entry, and by search
+/// beyond.
 const SETS_PER_ENTRY: f64 = 2.0;
 
 /// Entries between looks at the clock.

@@ -1,4 +1,5 @@
-//! Numbers the rows of a matrix: sets of variables by size, then by their largest variable, their next largest, and so on.
+//! Numbers the rows of a matrix: sets of variables by size, then by their largest variable, their next
+//! largest, and so on.
 
 use super::subsets::binomial;
 use crate::Fault;

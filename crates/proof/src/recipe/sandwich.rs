@@ -1,7 +1,7 @@
 //! The cubic part of the [operator form](super::pairs): `X ↦ Σ (s_i / 2) A_i X A_i`, below the diagonal.
 //!
-//! A *slice* is a non-empty row of some `A_i`. Row `c` of the result takes each slice of `c` with the earlier slices of
-//! the same `A_i`. On a large problem each of their entries reads a cache line of its own from `X`.
+//! A *slice* is a non-empty row of some `A_i`. Row `c` of the result takes each slice of `c` with the earlier
+//! slices of the same `A_i`. On a large problem each of their entries reads a cache line of its own from `X`.
 
 use std::ops::Range;
 
@@ -10,7 +10,8 @@ use squarecert_linalg::{Entry, SparseMatrix};
 
 use super::cauchy_schwarz::Quotients;
 
-/// Slices this long on average are summed in registers. Shorter ones would spend more on mispredicted loop ends.
+/// Slices this long on average are summed in registers. Shorter ones would spend more on mispredicted loop
+/// ends.
 const LONG_SLICE: usize = 10;
 
 /// Entries per cache line.

@@ -1,6 +1,6 @@
-//! The terms and constraints that lie inside a set of variables are at most their maximum over the assignments to
-//! that set which meet the hard constraints inside it. If there is no such assignment, nothing is feasible. Values
-//! come from Walsh–Hadamard transforms in integers, so nothing is rounded.
+//! The terms and constraints that lie inside a set of variables are at most their maximum over the
+//! assignments to that set which meet the hard constraints inside it. If there is no such assignment, nothing
+//! is feasible. Values come from Walsh–Hadamard transforms in integers, so nothing is rounded.
 
 use std::ops::{Add, Neg, Sub};
 use std::sync::Arc;
@@ -17,7 +17,8 @@ use crate::{Fault, Replay};
 /// The most variables in one set.
 pub const MAX_ENUMERATED: usize = 30;
 
-/// Variables per transform: its table stays in the first cache levels, and outweighs folding the terms into it.
+/// Variables per transform: its table stays in the first cache levels, and outweighs folding the terms into
+/// it.
 const TABLE_BITS: usize = 13;
 
 /// What lies inside one set. A point is a mask whose set bits are the false variables.
@@ -171,8 +172,8 @@ where
     Ok((best.0 > i128::MIN).then_some(best))
 }
 
-/// Lowers a point's optimistic value by what its constraints really cost. `None` if the point is infeasible or no
-/// better than `to_beat`.
+/// Lowers a point's optimistic value by what its constraints really cost. `None` if the point is infeasible
+/// or no better than `to_beat`.
 fn evaluate(
     replay: &Replay<'_>,
     places: &Places,

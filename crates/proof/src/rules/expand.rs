@@ -1,5 +1,5 @@
-//! Replaces `−weight · violated` by its Fourier expansion, which is the same function. Weights are multiples of
-//! 2¹² ticks and denominators divide 2¹², so nothing is rounded.
+//! Replaces `−weight · violated` by its Fourier expansion, which is the same function. Weights are multiples
+//! of 2¹² ticks and denominators divide 2¹², so nothing is rounded.
 
 use std::sync::Arc;
 

@@ -1,5 +1,5 @@
-//! Unit propagation: if a hard constraint cannot hold with a variable at one value, every feasible assignment has
-//! the other. If it cannot hold at all, nothing is feasible. Only integers are involved.
+//! Unit propagation: if a hard constraint cannot hold with a variable at one value, every feasible assignment
+//! has the other. If it cannot hold at all, nothing is feasible. Only integers are involved.
 
 use std::sync::Arc;
 

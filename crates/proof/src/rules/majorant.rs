@@ -1,5 +1,5 @@
-//! If `p ≤ violated` at every value of the literals and `w ≥ 0`, then `−w·violated ≤ −w·p`. The comparison is made in
-//! integers. Each coefficient of `w·p` then takes at most five roundings, which the ledger pays for.
+//! If `p ≤ violated` at every value of the literals and `w ≥ 0`, then `−w·violated ≤ −w·p`. The comparison is
+//! made in integers. Each coefficient of `w·p` then takes at most five roundings, which the ledger pays for.
 
 use std::sync::Arc;
 
@@ -72,8 +72,8 @@ fn require_below(
     let allowed = |holds: bool| if holds { 0 } else { one };
     match numerators {
         Numerators::ByDegree(tops) => {
-            // `sums[t]` is the sum of all products of t literals: the coefficient of yᵗ in (1 + y)^true (1 − y)^false.
-            // It is at most C(arity, t), and the bound on that keeps every sum below in range.
+            // `sums[t]` is the sum of all products of t literals: the coefficient of yᵗ in (1 + y)^true (1 −
+            // y)^false. It is at most C(arity, t), and the bound on that keeps every sum below in range.
             require!((0..tops.len()).all(|t| binomial(arity, t) < 1e17), "the polynomial has too many terms");
             let mut sums: Vec<i128> = (0..tops.len()).map(|t| i128::from(t == 0)).collect();
             (0..arity).for_each(|_| (1..sums.len()).rev().for_each(|t| sums[t] -= sums[t - 1]));

@@ -1,6 +1,6 @@
-//! If parity constraints sum to `0 = 1` over GF(2), then `Σ violated − 1 ≥ 0`, and `w ≥ 0` times that may be added.
-//! It takes `w` from each constraint's weight, so no violation counts twice. A constraint of negative weight enters
-//! as `1 − violated`, and a hard one as zero. Only integers are involved.
+//! If parity constraints sum to `0 = 1` over GF(2), then `Σ violated − 1 ≥ 0`, and `w ≥ 0` times that may be
+//! added. It takes `w` from each constraint's weight, so no violation counts twice. A constraint of negative
+//! weight enters as `1 − violated`, and a hard one as zero. Only integers are involved.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -45,7 +45,8 @@ pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Resul
     Ok(())
 }
 
-/// The monomial of a constraint that holds exactly when that monomial has one sign, and whether that sign is −1.
+/// The monomial of a constraint that holds exactly when that monomial has one sign, and whether that sign is
+/// −1.
 fn parity_of(replay: &Replay<'_>, expander: &mut Expander, index: usize) -> Option<(Vec<u32>, bool)> {
     // `1 − 2·violated` is ±1 everywhere, so if it has a single term, that term is ± a monomial.
     let mut terms = vec![];

@@ -1,5 +1,5 @@
-//! A violation is never negative, so lowering a weight only raises `F`. A hard constraint's violation is zero on
-//! feasible points, so its weight may be anything. Whichever way a number rounds, both facts still apply.
+//! A violation is never negative, so lowering a weight only raises `F`. A hard constraint's violation is zero
+//! on feasible points, so its weight may be anything. Whichever way a number rounds, both facts still apply.
 
 use std::sync::Arc;
 

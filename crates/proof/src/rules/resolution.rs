@@ -1,9 +1,10 @@
-//! Suppose that a feasible point pays less than `least` of some shares of the weights. Each axiom is a clause that is
-//! true at such a point, and so is each resolvent. If the last is empty there is no such point, so
-//! `Σ share · paid − least ≥ 0` may be added. The shares leave the weights, so nothing is paid for twice. They are
-//! rounded before anything is compared, and the rest is in integers.
+//! Suppose that a feasible point pays less than `least` of some shares of the weights. Each axiom is a clause
+//! that is true at such a point, and so is each resolvent. If the last is empty there is no such point, so
+//! `Σ share · paid − least ≥ 0` may be added. The shares leave the weights, so nothing is paid for twice.
+//! They are rounded before anything is compared, and the rest is in integers.
 //!
-//! With `n` variables, variable `n + j` of a clause stands for `paid_j`: see [`Ledger::spend`](crate::ledger::Ledger).
+//! With `n` variables, variable `n + j` of a clause stands for `paid_j`: see
+//! [`Ledger::spend`](crate::ledger::Ledger).
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,7 +1,8 @@
-//! On feasible points a hard inequality's slack `σ` is non-negative, and an equation's is zero. So `aσ + bσ²` may be
-//! added with `a, b ≥ 0`, or with any signs for an equation. A soft constraint whose slack is never below `−D` has
-//! `σ + D·violated ≥ 0`, so there `aσ` costs `aD` of its weight, which is rounded up. Each coefficient takes at most
-//! four roundings, which the ledger pays for. A long linear constraint stays as long as it was written.
+//! On feasible points a hard inequality's slack `σ` is non-negative, and an equation's is zero. So `aσ + bσ²`
+//! may be added with `a, b ≥ 0`, or with any signs for an equation. A soft constraint whose slack is never
+//! below `−D` has `σ + D·violated ≥ 0`, so there `aσ` costs `aD` of its weight, which is rounded up. Each
+//! coefficient takes at most four roundings, which the ledger pays for. A long linear constraint stays as
+//! long as it was written.
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! Let `g` be the chosen Fourier levels over the unit. The [recipe](crate::recipe) gives a matrix with
 //! `g ≤ constant + vᵀMv`, its own rounding included in the constant. Every entry of `v` is ±1, so
-//! `λW − M ⪰ 0` gives `vᵀMv ≤ λ·trace W`. The [test](crate::psd) returns an upper bound on `vᵀMv` that allows for
-//! its rounding too, and the sum of the two replaces `g`.
+//! `λW − M ⪰ 0` gives `vᵀMv ≤ λ·trace W`. The [test](crate::psd) returns an upper bound on `vᵀMv` that allows
+//! for its rounding too, and the sum of the two replaces `g`.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -13,7 +13,8 @@ use crate::rejection::require;
 use crate::step::{Layout, Spectral, Test};
 use crate::{Assurance, Fault, Floats, Rejection, Replay, Step, psd};
 
-/// A spectral step whose matrix the checker has built, so that a prover can study it without building it again.
+/// A spectral step whose matrix the checker has built, so that a prover can study it without building it
+/// again.
 pub struct Draft<'a> {
     replay: Replay<'a>,
     layout: Layout,

@@ -1,6 +1,7 @@
-//! A feasible assignment has the variable true or false, so it costs at least the lesser of the two cases' bounds. Each
-//! case is a whole proof, for the problem with one more hard constraint. If negating every variable changes nothing,
-//! the false case mirrors the true one. The bound is rounded down on its way into ticks.
+//! A feasible assignment has the variable true or false, so it costs at least the lesser of the two cases'
+//! bounds. Each case is a whole proof, for the problem with one more hard constraint. If negating every
+//! variable changes nothing, the false case mirrors the true one. The bound is rounded down on its way into
+//! ticks.
 
 use std::sync::Arc;
 

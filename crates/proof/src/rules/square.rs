@@ -1,6 +1,7 @@
-//! `w·p² ≥ 0` for `w ≥ 0`. If the integer coefficients of `p` have an odd sum, `p` is odd at every point and so
-//! `w·(p² − 1) ≥ 0`. With `p = x_a ± x_b ± x_c` that is a triangle inequality, itself half the square of
-//! `1 ± x_a x_b ± x_a x_c ± x_b x_c`. The weight is rounded first and the rest is exact, so equal weights cancel.
+//! `w·p² ≥ 0` for `w ≥ 0`. If the integer coefficients of `p` have an odd sum, `p` is odd at every point and
+//! so `w·(p² − 1) ≥ 0`. With `p = x_a ± x_b ± x_c` that is a triangle inequality, itself half the square of
+//! `1 ± x_a x_b ± x_a x_c ± x_b x_c`. The weight is rounded first and the rest is exact, so equal weights
+//! cancel.
 
 use crate::rejection::{require, required};
 use crate::step::Square;

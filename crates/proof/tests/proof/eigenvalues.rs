@@ -1,4 +1,5 @@
-//! Claims about matrices whose top eigenvalue is known in closed form, and whose top eigenvector is hard to see.
+//! Claims about matrices whose top eigenvalue is known in closed form, and whose top eigenvector is hard to
+//! see.
 
 use serde_json::{Value, json};
 use squarecert_model::{Problem, Sense};
@@ -52,7 +53,8 @@ fn an_eigenvector_hidden_in_one_edge() {
 
 #[test]
 fn a_sparse_eigenvector_inside_a_connected_graph() {
-    // Twins with the same neighbour: their difference is an eigenvector that the rest of the graph never excites.
+    // Twins with the same neighbour: their difference is an eigenvector that the rest of the graph never
+    // excites.
     let twins = [(RING, RING + 1, 2_400), (0, RING, 10), (0, RING + 1, 10)];
     let problem = ring_with(&twins);
     let chebyshev = json!({"chebyshev": {"lo": -601.0, "hi": 501.0}});

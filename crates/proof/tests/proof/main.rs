@@ -1,4 +1,5 @@
-//! The checker from outside: proofs to accept and to reject for each rule, and damaged proofs against brute force.
+//! The checker from outside: proofs to accept and to reject for each rule, and damaged proofs against brute
+//! force.
 
 mod eigenvalues;
 mod limits;

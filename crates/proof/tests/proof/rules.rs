@@ -79,7 +79,8 @@ fn hard_constraints() -> Vec<Case> {
         },
         Case {
             problem: problem(Wcnf, "h d -1 1 2 3 4 0|6 d 2 1 2 0|3 3 4 0"),
-            // The first soft constraint can be short by 2, so its multiplier costs twice as much of its weight.
+            // The first soft constraint can be short by 2, so its multiplier costs twice as much of its
+            // weight.
             steps: json!([{"slack": [slack(0, 3.0, 0.0), slack(1, 2.999, 0.0), slack(2, 2.999, 0.0)]}]),
             wrong: vec![
                 (json!({"slack": [slack(1, -1.0, 0.0)]}), "negative multiplier"),

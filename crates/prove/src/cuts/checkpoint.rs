@@ -45,7 +45,8 @@ impl<'b, 'a> Checkpoints<'b, 'a> {
         self.best = Some((candidate, f64::INFINITY));
     }
 
-    /// Offers the best candidate's bound and an assignment from its vectors, unless that has been done as precisely.
+    /// Offers the best candidate's bound and an assignment from its vectors, unless that has been done as
+    /// precisely.
     pub fn check(
         &mut self,
         session: &mut Session<'a>,

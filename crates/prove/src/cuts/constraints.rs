@@ -12,8 +12,8 @@ pub const MAX_ARITY: usize = 3;
 /// The most terms that the squares of equations may bring in all.
 const SQUARE_BUDGET: usize = 1_000_000;
 
-/// A hard constraint's violation where that is quadratic, and otherwise the slack, which is as short as the constraint.
-/// The multiplier of a soft one is capped by its weight.
+/// A hard constraint's violation where that is quadratic, and otherwise the slack, which is as short as the
+/// constraint. The multiplier of a soft one is capped by its weight.
 pub fn inequalities(base: &Replay<'_>) -> Vec<Constrained> {
     let (mut found, mut expander, mut budget) = (vec![], Expander::default(), SQUARE_BUDGET);
     let mut keep = |source: Source, polynomial: Polynomial<f64>, cap: f64| {

@@ -1,7 +1,8 @@
 //! Finds violated odd-cycle inequalities, as Barahona and Mahjoub do.
 //!
-//! Each node has two literals, and an edge joins literals at the distance `(1 − ⟨a, b⟩)/2`. A path of length below 1 from
-//! a literal to its negation is a violated inequality. Half of such a path is enough, as the other half mirrors one.
+//! Each node has two literals, and an edge joins literals at the distance `(1 − ⟨a, b⟩)/2`. A path of length
+//! below 1 from a literal to its negation is a violated inequality. Half of such a path is enough, as the
+//! other half mirrors one.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -1,4 +1,5 @@
-//! Inequalities that are linear in the pair products `x_a x_b`, the graph that they live on, and their proof steps.
+//! Inequalities that are linear in the pair products `x_a x_b`, the graph that they live on, and their proof
+//! steps.
 
 use std::collections::HashMap;
 

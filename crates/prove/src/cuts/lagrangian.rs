@@ -1,8 +1,8 @@
 //! The augmented Lagrangian of `max ⟨C, VVᵀ⟩` subject to `g_r(VVᵀ) ≥ 0`.
 //!
-//! With `μ_r = max(λ_r − ρ g_r, 0)`, it is `⟨C, VVᵀ⟩ − Σ μ_r² / (2ρ)`. Its gradient is that of the plain problem whose
-//! edge weights have gained `Σ μ_r g_r`, and after an ascent the `μ` become the new multipliers. A multiplier with a cap
-//! is clamped to it, and its penalty is linear from there on.
+//! With `μ_r = max(λ_r − ρ g_r, 0)`, it is `⟨C, VVᵀ⟩ − Σ μ_r² / (2ρ)`. Its gradient is that of the plain
+//! problem whose edge weights have gained `Σ μ_r g_r`, and after an ascent the `μ` become the new
+//! multipliers. A multiplier with a cap is clamped to it, and its penalty is linear from there on.
 
 use std::collections::HashSet;
 
@@ -15,8 +15,8 @@ use super::inequality::{Graph, Inequality, Source};
 use super::lbfgs::{Lbfgs, Smooth};
 use crate::mixing::{Mixer, Vectors, with_rank};
 
-/// The first `ρ`, for inequalities of unit norm and edge weights of unit size. A larger one moves the multipliers faster,
-/// and makes the ascent stiffer and its errors count for more.
+/// The first `ρ`, for inequalities of unit norm and edge weights of unit size. A larger one moves the
+/// multipliers faster, and makes the ascent stiffer and its errors count for more.
 const PENALTY: f32 = 1.0;
 /// Multiplier updates per round of separation, and quasi-Newton steps per update.
 const UPDATES: usize = 4;
@@ -27,7 +27,8 @@ const NOISE: f32 = 0.01;
 const SECONDS_PER_ENTRY: f64 = 3e-9;
 /// Sweeps that estimate the bound that the multipliers give.
 const ESTIMATE_SWEEPS: usize = 30;
-/// Near an optimum the vectors collapse to a low rank, a saddle that hides part of the bound. Noise lets them leave it.
+/// Near an optimum the vectors collapse to a low rank, a saddle that hides part of the bound. Noise lets them
+/// leave it.
 const ESTIMATE_NOISE: f32 = 0.2;
 
 /// An inequality, scaled to unit norm.
@@ -188,7 +189,8 @@ impl Lagrangian {
     }
 
     fn ascend(&mut self, deadline: &Deadline) {
-        // A node's curvature: its pull, and the penalty of the rows through it, spread over the directions in use.
+        // A node's curvature: its pull, and the penalty of the rows through it, spread over the directions in
+        // use.
         let pulls = self.vectors.dual(&self.matrix(&self.tables.weights)).0;
         let stiffness = |edge: u32| {
             self.tables.by_edge.row(edge as usize).iter().map(|entry| entry.value * entry.value).sum::<f32>()

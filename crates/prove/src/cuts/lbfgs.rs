@@ -76,7 +76,8 @@ impl<'s> Lbfgs<'s> {
         point
     }
 
-    /// The two-loop recursion. Each pass over the vectors also takes the inner product that the next one needs.
+    /// The two-loop recursion. Each pass over the vectors also takes the inner product that the next one
+    /// needs.
     fn direct(&self, gradient: &[f32], direction: &mut [f32]) {
         direction.copy_from_slice(gradient);
         let (mut factor, mut source, mut alphas) = (0.0, gradient, vec![]);

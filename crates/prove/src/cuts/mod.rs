@@ -1,8 +1,9 @@
-//! Strengthens degree 2 with inequalities that keep the matrix `n × n`: triangles, odd cycles and longer odd sums,
-//! and the constraints that are not in the polynomial.
+//! Strengthens degree 2 with inequalities that keep the matrix `n × n`: triangles, odd cycles and longer odd
+//! sums, and the constraints that are not in the polynomial.
 //!
-//! With multipliers `λ ≥ 0` on inequalities `g ≥ 0`, the degree-2 bound of `f + Σ λ g` is a bound on `f`. An augmented
-//! Lagrangian on the low-rank vectors finds the multipliers, while violated inequalities are added and idle ones dropped.
+//! With multipliers `λ ≥ 0` on inequalities `g ≥ 0`, the degree-2 bound of `f + Σ λ g` is a bound on `f`. An
+//! augmented Lagrangian on the low-rank vectors finds the multipliers, while violated inequalities are added
+//! and idle ones dropped.
 
 mod checkpoint;
 mod constraints;
@@ -30,7 +31,8 @@ const MAX_EDGES: usize = 3_000_000;
 /// Up to this many nodes, every triple is examined. Sparse graphs also get their odd cycles.
 const DENSE_NODES: usize = 1_000;
 const SPARSE_DEGREE: usize = 12;
-/// A best multiplier may be infinite, and then the bound creeps for ever. This ends such a run on a small problem.
+/// A best multiplier may be infinite, and then the bound creeps for ever. This ends such a run on a small
+/// problem.
 const ROUNDS_PER_NODE: usize = 20;
 /// A run that has lasted this long is unlikely to end soon, so the rest of the main search goes first.
 const LONG_RUN_SECONDS: f64 = 0.5;
@@ -81,7 +83,8 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, effort: Effort) -
         solver.improve(&deadline, &mut session.rng);
         let (value, vectors) = solver.estimate(&mut session.rng);
         let ceiling = rest + value;
-        // An estimate that could end the run may just be unconverged, and then the latest multipliers are the best.
+        // An estimate that could end the run may just be unconverged, and then the latest multipliers are the
+        // best.
         if ceiling < history.least().max(session.sufficient_ceiling(base)) {
             checkpoints.nominate(Candidate { ceiling, vectors, multipliers: solver.multipliers() });
         }

@@ -1,5 +1,5 @@
-//! Finds odd sums of literals whose vectors add up to less than a unit: all triangles, and by local search from the
-//! active ones the sums of five and seven.
+//! Finds odd sums of literals whose vectors add up to less than a unit: all triangles, and by local search
+//! from the active ones the sums of five and seven.
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -89,7 +89,8 @@ impl Products {
         })
     }
 
-    /// Grows a sum by a random literal and the best answer to it, then replaces members while that shortens the sum.
+    /// Grows a sum by a random literal and the best answer to it, then replaces members while that shortens
+    /// the sum.
     fn improve(&self, seed: &[Literal], luck: u32) -> (f32, Vec<Literal>) {
         let mut sum = Sum { products: self, pulls: vec![0.0; self.nodes], members: vec![] };
         seed[..seed.len().min(LONGEST - 2)].iter().for_each(|&literal| sum.push(literal));

@@ -1,4 +1,5 @@
-//! Watches the estimated bound from round to round, and says when the penalty should soften or the run should end.
+//! Watches the estimated bound from round to round, and says when the penalty should soften or the run should
+//! end.
 
 /// The run has stalled when the last third of its rounds gained less than this share of the whole gain.
 const STALL: f64 = 0.004;
@@ -8,7 +9,8 @@ const SOFTENINGS: usize = 4;
 const FUTILE: f64 = 0.1;
 /// The fewest rounds that show a trend.
 const TREND_ROUNDS: usize = 9;
-/// A stall ends the run at once if the ceiling is further from being of use than this many times its whole gain.
+/// A stall ends the run at once if the ceiling is further from being of use than this many times its whole
+/// gain.
 const HOPELESS: f64 = 1.0;
 
 /// How many times the gain of the last third of the rounds may still be to come. Less branches sooner.

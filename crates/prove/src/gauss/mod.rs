@@ -19,32 +19,39 @@ const NAME: &str = "Gaussian elimination";
 
 /// Longer constraints other than `Xor` are not examined for being a parity.
 const LONGEST_TABLE: usize = 8;
-/// The share of the time that elimination may take beside other methods, and when it is the one that was named.
+/// The share of the time that elimination may take beside other methods, and when it is the one that was
+/// named.
 const TIME_SHARES: (f64, f64) = (0.2, 0.6);
 /// Nanoseconds per parity for more contradictions than the first, beside other methods.
 const PACKING_WORK: u64 = 20_000;
 /// Parities beyond this many per variable earn no more of that: spectral certificates take over there.
 const DENSE: usize = 20;
-/// On a graph with more edges than this, the one odd cycle that `auto` would find is not worth the SDP's time.
-const HUGE_GRAPH: usize = 500_000;
+/// Nanoseconds per literal to find the parities and their components.
+const SET_UP_WORK: u64 = 100;
+/// The most nanoseconds for a graph beside the SDP. Elimination then only tells whether every edge can be
+/// met.
+const GRAPH_WORK: u64 = 200_000_000;
 
 /// Offers the bound from contradictions among the parities in `replay`, and a solution of the others.
 pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
-    let problem = session.problem;
-    let huge_graph =
-        problem.constraint_count() > HUGE_GRAPH && problem.literal_count() <= 2 * problem.constraint_count();
-    let wasteful =
-        huge_graph && session.options.method == Method::Auto && session.options.goal == Goal::Optimise;
-    let parities = if session.done() || wasteful { vec![] } else { parities(replay) };
+    let (problem, named) = (session.problem, session.options.method == Method::Gauss);
+    let (variables, graph) = (problem.variables(), problem.constraints().all(|c| c.literals.len() <= 2));
+    let mut work = (1e9 * session.time_left() * if named { TIME_SHARES.1 } else { TIME_SHARES.0 }) as u64;
+    if graph && !named && session.options.goal == Goal::Optimise {
+        work = work.min(GRAPH_WORK);
+    }
+    let affordable =
+        work.checked_sub(SET_UP_WORK * problem.literal_count() as u64).filter(|_| !session.done());
+    let Some(work) = affordable else { return };
+    let parities = parities(replay);
     if parities.is_empty() || !session.begin(NAME) {
         return;
     }
-    let (variables, named) = (session.problem.variables(), session.options.method == Method::Gauss);
-    let work = (1e9 * session.time_left() * if named { TIME_SHARES.1 } else { TIME_SHARES.0 }) as u64;
-    let graph = parities.iter().all(|parity| parity.equation.variables.len() <= 2);
     let further_work = match session.options.goal {
         Goal::Optimise if named => work,
-        Goal::Optimise if !graph => PACKING_WORK * parities.len().min(DENSE * variables) as u64,
+        Goal::Optimise if parities.iter().any(|parity| parity.equation.variables.len() > 2) => {
+            PACKING_WORK * parities.len().min(DENSE * variables) as u64
+        }
         // One contradiction refutes, and on a graph the odd cycles of the SDP prove more.
         _ => 0,
     };

@@ -1,5 +1,5 @@
-//! Each contradiction takes weight from its constraints, and elimination repeats on those that have some left. The
-//! weights taken add up to a bound. What remains in the end is consistent, and is solved.
+//! Each contradiction takes weight from its constraints, and elimination repeats on those that have some
+//! left. The weights taken add up to a bound. What remains in the end is consistent, and is solved.
 
 use std::collections::VecDeque;
 

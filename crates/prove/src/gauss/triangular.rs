@@ -2,8 +2,8 @@
 //!
 //! An equation with a variable of its own is peeled off, as it can always be met last. Among the rest, an
 //! equation with one undetermined variable determines it. When there is none, a variable is declared *free*.
-//! Equations whose variables were all determined by others are *checks*: a dense system in the free variables,
-//! which for a random system are about a tenth of all.
+//! Equations whose variables were all determined by others are *checks*: a dense system in the free
+//! variables, which for a random system are about a tenth of all.
 
 use std::collections::{BTreeSet, VecDeque};
 

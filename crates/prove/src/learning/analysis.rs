@@ -1,7 +1,8 @@
-//! From a conflict to a learned clause and the chain that derives it: the first unique implication point, and then
-//! minimisation.
+//! From a conflict to a learned clause and the chain that derives it: the first unique implication point, and
+//! then minimisation.
 //!
-//! Whatever set of variables is resolved away, taking their reasons from the latest to the earliest is a valid chain.
+//! Whatever set of variables is resolved away, taking their reasons from the latest to the earliest is a
+//! valid chain.
 
 use squarecert_model::Literal;
 
@@ -114,7 +115,8 @@ impl Analysis {
             for place in 0..clause.length as usize {
                 let literal = trail.clause(clause)[place];
                 let (variable, level) = (literal.variable(), trail.assignments[literal.variable()].level);
-                // A few payments use up the shares and forbid all others, so a clause is far shorter with those few.
+                // A few payments use up the shares and forbid all others, so a clause is far shorter with
+                // those few.
                 let forbidden = variable >= self.first_paid && literal.is_positive();
                 match self.marks[variable] {
                     Mark::Kept | Mark::Resolved => {}
@@ -184,7 +186,8 @@ impl Analysis {
     }
 }
 
-/// A variable can follow only from literals of which one is on its own level. A mask of levels tests that cheaply.
+/// A variable can follow only from literals of which one is on its own level. A mask of levels tests that
+/// cheaply.
 fn level_bit(trail: &Trail, variable: usize) -> u64 {
     1 << (trail.assignments[variable].level % 64)
 }

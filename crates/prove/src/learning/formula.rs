@@ -1,5 +1,5 @@
-//! What each constraint asks for, as clauses or as capacities. One that fits neither is left out, which only makes a
-//! refutation harder to find.
+//! What each constraint asks for, as clauses or as capacities. One that fits neither is left out, which only
+//! makes a refutation harder to find.
 
 use squarecert_model::{Comparison, Constraint, Literal, Predicate};
 use squarecert_proof::Replay;
@@ -95,7 +95,8 @@ impl Wanted<'_> {
         self.excludes(|variable| clause.iter().find(|l| l.variable() == variable).map(|l| !l.is_positive()))
     }
 
-    /// Walks the decision tree below the false literals of `path`. Each dead end gives a clause, cut to what it needs.
+    /// Walks the decision tree below the false literals of `path`. Each dead end gives a clause, cut to what
+    /// it needs.
     fn list_clauses(&self, undecided: &[Literal], path: &mut Vec<Literal>, clauses: &mut Vec<Vec<Literal>>) {
         let value =
             |v| path.iter().find(|l| l.variable() == v).map(|l| !l.is_positive()).or(self.replay.fixed(v));

@@ -1,8 +1,8 @@
 //! Clause learning, for formulas too sparse or too structured for a sum of squares.
 //!
-//! Each refutation is a *core*: constraints of whose weight every feasible assignment pays so much. Cores that share no
-//! weight add up, which suits many local conflicts. One core over all the weights can prove the optimum, if that is a
-//! handful of violations.
+//! Each refutation is a *core*: constraints of whose weight every feasible assignment pays so much. Cores
+//! that share no weight add up, which suits many local conflicts. One core over all the weights can prove the
+//! optimum, if that is a handful of violations.
 
 mod analysis;
 mod formula;
@@ -28,11 +28,13 @@ const SECONDS_PER_WORK: f64 = 2.5e-9;
 const SECONDS_PER_LITERAL: f64 = 2e-7;
 /// What the formula and one solver take for each literal.
 const BYTES_PER_LITERAL: f64 = 150.0;
-/// The share of the work for one search among the heavier constraints alone, and for one core after the first.
+/// The share of the work for one search among the heavier constraints alone, and for one core after the
+/// first.
 const STRATUM_SHARE: f64 = 0.1;
 /// The share of the work that is kept for the single core.
 const SINGLE_SHARE: f64 = 0.6;
-/// Each claim of the single core is this much higher than the last. The work grows far faster, so little is repeated.
+/// Each claim of the single core is this much higher than the last. The work grows far faster, so little is
+/// repeated.
 const CLAIM_GROWTH: f64 = 1.25;
 
 /// Looks for a feasible assignment and for cores, for about `seconds`. `replay` still has the file's weights.
@@ -71,7 +73,8 @@ impl Learner<'_, '_> {
         self.session.best_cost().is_some()
     }
 
-    /// Takes cores from the heaviest constraints first, each with all the weight that its constraints can spare.
+    /// Takes cores from the heaviest constraints first, each with all the weight that its constraints can
+    /// spare.
     fn pack_cores(&mut self) {
         let (mut left, mut cores, reserve) = (self.shares(|weight| weight), vec![], SINGLE_SHARE * self.work);
         let heaviest =
@@ -99,7 +102,8 @@ impl Learner<'_, '_> {
         self.offer(cores);
     }
 
-    /// Proves ever higher claims about all the weights at once, until one resists or meets the best assignment.
+    /// Proves ever higher claims about all the weights at once, until one resists or meets the best
+    /// assignment.
     fn raise_single_core(&mut self) {
         let (floor, weights) = (self.session.problem.least_conceivable_cost(), self.shares(|weight| weight));
         let known = |session: &Session<'_>| session.least_cost().zip(session.best_cost());

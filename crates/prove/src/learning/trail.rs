@@ -1,7 +1,8 @@
 //! A partial assignment, and unit propagation on clauses and capacities.
 //!
-//! Invariant: a clause watches its first two literals, and once propagation is done neither is false unless some
-//! literal of the clause is true. A capacity has been charged for exactly the literals that have been propagated.
+//! Invariant: a clause watches its first two literals, and once propagation is done neither is false unless
+//! some literal of the clause is true. A capacity has been charged for exactly the literals that have been
+//! propagated.
 
 use squarecert_model::Literal;
 

@@ -1,8 +1,8 @@
 //! Low-degree majorants (Allen, O'Donnell and Witmer).
 //!
 //! By linear programming duality, a predicate supports no t-wise uniform distribution exactly when some
-//! polynomial `q` of degree t has a positive mean and is nowhere above the violation. With `q` in the place of
-//! each violation, a certificate needs about `n^(t/2)` random constraints whatever the arity, and a long
+//! polynomial `q` of degree t has a positive mean and is nowhere above the violation. With `q` in the place
+//! of each violation, a certificate needs about `n^(t/2)` random constraints whatever the arity, and a long
 //! predicate is never expanded. The program here maximises the mean less what the levels of `q` are predicted
 //! to cost in a certificate.
 
@@ -102,7 +102,8 @@ fn candidates(replay: &Replay<'_>, deadline: &Deadline) -> Vec<Candidate> {
 }
 
 /// What a certificate loses per constraint on a level of unit norm, for `m` random constraints on `n`
-/// variables. The first two constants are those of a half-normal mean and of Wigner's law; the last is measured.
+/// variables. The first two constants are those of a half-normal mean and of Wigner's law; the last is
+/// measured.
 fn level_cost(level: usize, n: f64, m: f64) -> f64 {
     match level {
         1 => 0.8 * (n / m).sqrt(),

@@ -56,11 +56,12 @@ impl<'q, 'a> Ascent<'q, 'a> {
         })
     }
 
-    /// The checked bound, within the tolerance unless the time is short. `None` if it cannot be an improvement.
+    /// The checked bound, within the tolerance unless the time is short. `None` if it cannot be an
+    /// improvement.
     pub fn run(mut self, session: &mut Session<'a>, vectors: &mut Vectors) -> Option<Replay<'a>> {
         let Quadratic { draft, rest, mean, base } = self.quadratic;
-        // On a small matrix the check itself is the cheapest way to find a hidden eigenvalue. On a large one a product
-        // with one vector stays in the cache, so Lanczos should look properly first.
+        // On a small matrix the check itself is the cheapest way to find a hidden eigenvalue. On a large one
+        // a product with one vector stays in the cache, so Lanczos should look properly first.
         let thoroughness = if draft.matrix().work() > LARGE.0 { 8.0 } else { 0.5 };
         loop {
             self.settle(session, vectors);
@@ -106,8 +107,8 @@ impl<'q, 'a> Ascent<'q, 'a> {
     fn settle(&mut self, session: &Session<'_>, vectors: &mut Vectors) {
         let trace = vectors.dual(self.matrix).0.iter().sum::<f64>();
         let allowed = self.allowed(session, trace);
-        // A slow mode hides from the test of calm, and takes about this many sweeps to settle. Sweeps are also far
-        // cheaper than a failed check.
+        // A slow mode hides from the test of calm, and takes about this many sweeps to settle. Sweeps are
+        // also far cheaper than a failed check.
         let least = (2 * self.sweeps).max((trace / allowed).sqrt() as usize);
         while self.sweeps < least + 1_000 && !self.deadline.expired() {
             self.sweeps += 1;
@@ -128,8 +129,8 @@ impl<'q, 'a> Ascent<'q, 'a> {
         let products =
             TIME_SHARES.1 * session.time_left() / product_seconds(norms.len() as f64, draft.matrix().work());
         let room = (self.allowed(session, trace) / trace).max(1.5 * margin_for(products));
-        // Most of the room is shared out by row length. In proportion to the dual alone, a row whose neighbours cancel
-        // would get almost none, and its least error would raise every other row.
+        // Most of the room is shared out by row length. In proportion to the dual alone, a row whose
+        // neighbours cancel would get almost none, and its least error would raise every other row.
         let shift = SHIFTED * room * trace / self.lengths.iter().sum::<f64>();
         let weighted =
             Weighted::new(draft, norms.iter().zip(&self.lengths).map(|(norm, length)| norm + shift * length));
@@ -137,7 +138,8 @@ impl<'q, 'a> Ascent<'q, 'a> {
         (weighted, lambda, room)
     }
 
-    /// After a dual that missed by `excess`: a higher rank, a stricter test of calm or, failing those, the last round.
+    /// After a dual that missed by `excess`: a higher rank, a stricter test of calm or, failing those, the
+    /// last round.
     fn escalate(&mut self, session: &mut Session<'_>, vectors: &mut Vectors, excess: f64) {
         let fits = (8 * vectors.len() * vectors.rank()) as f64 <= 0.3 * session.memory;
         // An eigenvalue that stays put while the ascent settles is a direction that the rank lacks.

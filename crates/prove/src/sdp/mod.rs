@@ -1,4 +1,5 @@
-//! Degree 2: the Goemans–Williamson relaxation at low rank, its dual as a checked bound, and hyperplane rounding.
+//! Degree 2: the Goemans–Williamson relaxation at low rank, its dual as a checked bound, and hyperplane
+//! rounding.
 
 mod ascent;
 
@@ -14,8 +15,8 @@ use ascent::{Ascent, Tolerance};
 const TOLERANCE: f64 = 9e-5;
 /// Matrices with at most this many entries take milliseconds at any tolerance, so they get a finer one.
 const SMALL: (f64, f64) = (4e3, 5e-6);
-/// With this many entries coarse bounds are checked first, so that an early stop has something to show. The first
-/// comes sooner when any good enough bound ends the run.
+/// With this many entries coarse bounds are checked first, so that an early stop has something to show. The
+/// first comes sooner when any good enough bound ends the run.
 const LARGE: (f64, f64) = (3e6, 2e-2);
 /// To prove an assignment optimal, the tolerance may be this many times finer.
 const FINEST: f64 = 300.0;
@@ -49,12 +50,14 @@ impl<'a> Quadratic<'a> {
         Some(Self { draft: base.draft(layout).ok()?, rest, mean: polynomial.constant, base: base.clone() })
     }
 
-    /// Ascends from `vectors` until the dual is within a relative `tolerance` of the primal, and offers that bound.
+    /// Ascends from `vectors` until the dual is within a relative `tolerance` of the primal, and offers that
+    /// bound.
     pub fn certify(&self, session: &mut Session<'a>, vectors: &mut Vectors, tolerance: f64, name: &str) {
         self.offer_within(session, vectors, Tolerance::Relative(tolerance), name);
     }
 
-    /// If only the tolerance keeps the relaxation from ending the run, as on a planted instance, tries a finer one.
+    /// If only the tolerance keeps the relaxation from ending the run, as on a planted instance, tries a
+    /// finer one.
     pub fn close_gap(&self, session: &mut Session<'a>, vectors: &mut Vectors, name: &str) {
         let primal = self.primal(vectors);
         let room = session.sufficient_ceiling(&self.base) - primal;

@@ -22,8 +22,8 @@ const ERROR_FACTOR: f64 = 3.0;
 /// Convergence, relative to the objective's value. It leaves room for the certificate's margin within 1e-4.
 const TOLERANCE: f64 = 8e-5;
 
-/// The first checkpoint comes after this many steps and this much work. Each later one doubles the steps, which
-/// about halves the error, and costs about ten.
+/// The first checkpoint comes after this many steps and this much work. Each later one doubles the steps,
+/// which about halves the error, and costs about ten.
 const FIRST_CHECKPOINT: (usize, f64) = (20, 0.3);
 
 /// The time kept for the last certificate, as a multiple of what one is expected to take.
@@ -95,7 +95,8 @@ impl<'a> Attempt<'_, 'a> {
                     .then(|| solver.certify_best(&progress, &search))
                     .flatten();
             }
-            // An eigenvector that the solver has not found yet shows up as a certificate far above the estimate.
+            // An eigenvector that the solver has not found yet shows up as a certificate far above the
+            // estimate.
             let confirmed =
                 certificate.as_ref().is_none_or(|found| found.bound <= progress.bound + 0.2 * allowed);
             if let Some(certificate) = certificate.filter(|found| found.bound < self.worthwhile(session)) {

@@ -1,7 +1,7 @@
 //! Sums of squares of degree 4 and above, with a dense Gram matrix.
 //!
-//! A named degree is solved to convergence. `auto` climbs a ladder of bases: each full degree that the time and
-//! memory allow, and partial bases where the next full one is too large.
+//! A named degree is solved to convergence. `auto` climbs a ladder of bases: each full degree that the time
+//! and memory allow, and partial bases where the next full one is too large.
 
 mod attempt;
 mod cost;
@@ -21,11 +21,12 @@ const LEAST_GROWTH: f64 = 1.3;
 /// A basis that takes more than this share of the affordable rows is preceded by a scout.
 const SCOUTED_SHARE: f64 = 0.7;
 
-/// The scout's share of the affordable rows. It takes a tenth of the time, gives an early bound, and shows which
-/// variables are undecided.
+/// The scout's share of the affordable rows. It takes a tenth of the time, gives an early bound, and shows
+/// which variables are undecided.
 const SCOUT_SHARE: f64 = 0.4;
 
-/// A partial basis needs this many rows per variable, and at most this many terms per row, to beat the spectral bound.
+/// A partial basis needs this many rows per variable, and at most this many terms per row, to beat the
+/// spectral bound.
 const LEAST_ROWS_PER_VARIABLE: f64 = 6.0;
 const MOST_TERMS_PER_ROW: f64 = 100.0;
 
@@ -35,7 +36,8 @@ const LEAST_QUADRATIC_SHARE: f64 = 0.5;
 /// The most that a larger partial basis is expected to cut from a scout's bound, as a share of its range.
 const MOST_GAIN: f64 = 0.35;
 
-/// The share of a polynomial's norm that may lie above degree 4 while that degree is still the best way to bound it.
+/// The share of a polynomial's norm that may lie above degree 4 while that degree is still the best way to
+/// bound it.
 const UNREACHED_SHARE: f64 = 0.15;
 
 /// A replay's ceiling as a polynomial in consecutive variables.

@@ -1,5 +1,6 @@
-//! The joint, weighted spectral certificate: all Fourier levels in one matrix, whose norms then add roughly in
-//! quadrature. Layouts are tried from the cheapest, and each only if it is predicted to beat what has been measured.
+//! The joint, weighted spectral certificate: all Fourier levels in one matrix, whose norms then add roughly
+//! in quadrature. Layouts are tried from the cheapest, and each only if it is predicted to beat what has been
+//! measured.
 
 pub mod plan;
 mod weights;
@@ -13,8 +14,8 @@ use crate::certify::{Spectrum, Weighted, margin_for};
 use crate::session::Session;
 use plan::{Levels, Plan};
 
-/// A plan this quick is tried unless it promises this many times more than the best, since structured input is often far
-/// from the rule of thumb.
+/// A plan this quick is tried unless it promises this many times more than the best, since structured input
+/// is often far from the rule of thumb.
 const QUICK: (f64, f64) = (0.02, 1.5);
 /// A prediction may be this much too high.
 const PREDICTION_SLACK: f64 = 1.03;
@@ -23,15 +24,19 @@ const ROOM_TO_SPARE: f64 = 1.1;
 /// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
 const MARGINS: (f64, f64) = (2e-6, 2e-3);
 const MOMENT_SECONDS: f64 = 0.1;
-/// Lanczos stops early if a sufficient bound is this many of its errors away. Thin spectral edges converge slowly.
+/// Lanczos stops early if a sufficient bound is this many of its errors away. Thin spectral edges converge
+/// slowly.
 const ROOM_PER_ERROR: f64 = 4.0;
-/// A claim this many times the eigenvalue is quick to check, so there is no need to lower the eigenvalue first.
+/// A claim this many times the eigenvalue is quick to check, so there is no need to lower the eigenvalue
+/// first.
 const COMFORT: f64 = 1.01;
-/// Before slow work on the weights, a claim this many times the eigenvalue is checked, for an early stop to show.
+/// Before slow work on the weights, a claim this many times the eigenvalue is checked, for an early stop to
+/// show.
 const INTERIM: f64 = 1.05;
 /// The most seconds spent on optimising one matrix's weights.
 const WEIGHT_SECONDS: f64 = 2.0;
-/// The search gets this share of a plan's time before it. More could leave a large matrix no time for its check.
+/// The search gets this share of a plan's time before it. More could leave a large matrix no time for its
+/// check.
 const SEARCH_SHARE: f64 = 0.1;
 /// How many Kikuchi levels above the lowest are considered.
 const LEVELS_ABOVE: usize = 3;
@@ -95,7 +100,8 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, reach: Reach) {
     }
 }
 
-/// The lowest plans that fit, quickest first: their seconds, and how far above the mean their ceiling is predicted.
+/// The lowest plans that fit, quickest first: their seconds, and how far above the mean their ceiling is
+/// predicted.
 fn predictions<'a>(session: &Session<'a>, base: &Replay<'a>) -> impl Iterator<Item = (f64, f64)> {
     let plans = plans(&base.polynomial(), |levels| Reach::Lowest.plans(levels)).into_iter();
     plans
@@ -108,7 +114,8 @@ pub fn predicted_loss<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
     predictions(session, base).map(|prediction| prediction.1).fold(f64::INFINITY, f64::min)
 }
 
-/// The least time of a plan that is predicted to move the bound with room to spare. Infinite if there is none.
+/// The least time of a plan that is predicted to move the bound with room to spare. Infinite if there is
+/// none.
 pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
     let room = session.useful_ceiling(base) - base.polynomial().constant - pending_gain(base);
     predictions(session, base)
@@ -156,7 +163,8 @@ fn climb<'a>(
     plans.retain(|(plan, _)| plan.fits(session));
     let promise = |(plan, left_out): &(Plan, f64)| plan.predicted + left_out;
     for (index, candidate @ (plan, left_out)) in plans.iter().enumerate() {
-        // What cannot move the bound is worth a moment, to say how far off it was, and only if nothing else is better.
+        // What cannot move the bound is worth a moment, to say how far off it was, and only if nothing else
+        // is better.
         let hopeless = promise(candidate) > PREDICTION_SLACK * (useful - outside);
         let rivals = if hopeless { &plans[..] } else { &plans[index..] };
         let outdone = rivals.iter().any(|rival| {
@@ -228,7 +236,8 @@ fn attempt<'a>(
     Some(weighted.value(spectrum.top + spectrum.error))
 }
 
-/// The spectrum, and the `λ` to claim: as tight as the time allows, or just sufficient if that saves real time.
+/// The spectrum, and the `λ` to claim: as tight as the time allows, or just sufficient if that saves real
+/// time.
 pub fn estimate<'a>(
     session: &mut Session<'a>,
     weighted: &Weighted<'_, 'a>,

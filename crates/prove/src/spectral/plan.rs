@@ -1,7 +1,8 @@
 //! The layouts that suit a polynomial, each with its predicted value, time and memory.
 //!
-//! Predictions use the rule of thumb that an unstructured matrix with `N` rows has the norm `2‖M‖_F / √N`, so that its
-//! certificate is worth `2√N·‖M‖_F`. They rank the layouts and set the Cauchy–Schwarz multipliers, and prove nothing.
+//! Predictions use the rule of thumb that an unstructured matrix with `N` rows has the norm `2‖M‖_F / √N`, so
+//! that its certificate is worth `2√N·‖M‖_F`. They rank the layouts and set the Cauchy–Schwarz multipliers,
+//! and prove nothing.
 
 use squarecert_model::Polynomial;
 use squarecert_proof::recipe::subsets::binomial;
@@ -215,10 +216,12 @@ impl Levels {
         Some(plan)
     }
 
-    /// The multipliers that minimise the predicted value, and that value. `spread` is the entries per cross term.
+    /// The multipliers that minimise the predicted value, and that value. `spread` is the entries per cross
+    /// term.
     fn pivots(&self, spread: Option<f64>, rows: f64, direct_energy: f64) -> (Vec<f64>, f64) {
         let Some(spread) = spread else { return (vec![], 2.0 * (rows * direct_energy).sqrt()) };
-        // With the multiplier s, a quotient costs 1/(4s) + s·energy, and gives the matrix the energy s²·cross.
+        // With the multiplier s, a quotient costs 1/(4s) + s·energy, and gives the matrix the energy
+        // s²·cross.
         let cross = |q: &Quotient| 2.0 * (q.energy * q.energy - q.fourth_powers).max(0.0) / spread;
         let mut pivots = vec![0.0; self.quotients.len()];
         let mut form = f64::INFINITY;

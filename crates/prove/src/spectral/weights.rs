@@ -22,8 +22,8 @@ const FLATTENING_STEP: f64 = 0.05;
 /// A row with this many times its share of the mass is no accident of the random start.
 const OUTLIER: f64 = 6.0;
 
-/// The best weights for independent entries of these sizes: `√E_S + Σ_T M_ST² / √E_T`, where `E_S` is a row's energy.
-/// They follow from the cavity equations at the edge of the spectrum, and put that edge near 1.
+/// The best weights for independent entries of these sizes: `√E_S + Σ_T M_ST² / √E_T`, where `E_S` is a row's
+/// energy. They follow from the cavity equations at the edge of the spectrum, and put that edge near 1.
 pub fn from_energies(session: &Session<'_>, matrix: &Matrix) -> Option<Vec<f64>> {
     let diagonal = matrix.diagonal();
     let (mut product, mut sums) = (Product::new(matrix), vec![[0.0]; matrix.rows()]);
@@ -71,9 +71,9 @@ pub fn optimised(session: &mut Session<'_>, matrix: &Matrix, seconds: f64) -> Op
 
 /// Raises the weights where the top eigenvectors concentrate, if that takes at most `seconds`.
 ///
-/// This is gradient descent on a soft maximum of the eigenvalues, for matrices too large for [`optimised`]. A few filtered
-/// vectors say little about one row, so their mass is pooled over the rows of each variable, and a single row moves only
-/// if it stands far out.
+/// This is gradient descent on a soft maximum of the eigenvalues, for matrices too large for [`optimised`]. A
+/// few filtered vectors say little about one row, so their mass is pooled over the rows of each variable, and
+/// a single row moves only if it stands far out.
 pub fn flattened(
     session: &mut Session<'_>,
     weighted: &Weighted<'_, '_>,
@@ -111,7 +111,8 @@ pub fn flattened(
     Some(weights)
 }
 
-/// Each row's share of the eigenvectors above the interval, over its share of the trace, by a Chebyshev filter.
+/// Each row's share of the eigenvectors above the interval, over its share of the trace, by a Chebyshev
+/// filter.
 fn top_mass(
     session: &mut Session<'_>,
     matrix: &Matrix,

@@ -1,0 +1,183 @@
+//! Every method that may help, from the cheapest. The main search runs in instalments between them.
+
+use squarecert_proof::Replay;
+
+use super::{feasibility, glance, has_useful_slacks, objective, quadratic_part};
+use crate::cuts::{Effort, Relaxed};
+use crate::session::Session;
+use crate::spectral::{self, Reach};
+use crate::{
+    Goal, balance, branch, capping, cuts, enumerate, expansion, gauss, learning, majorant, neighbourhood,
+    penalty, propagate, sdp, sos,
+};
+
+/// Enumeration settles this many variables sooner than anything else could help.
+const TINY_VARIABLES: usize = 22;
+/// A stage this short goes first, whatever its chances.
+const MOMENT_SECONDS: f64 = 0.01;
+
+/// Where a sum of squares is going to beat them, the methods before it plan for this share of its time.
+const PRELUDE_SHARE: f64 = 0.1;
+/// The same for cutting planes and for higher Kikuchi levels, either of which can beat it.
+const RIVAL_SHARE: f64 = 0.3;
+
+/// Up to this many variables branching follows the first cutting planes, and they go on only if it gives up.
+const BRANCHING_VARIABLES: usize = 1_000;
+/// Up to this many variables, clause learning may exhaust what the hard constraints allow.
+const CONFINED_VARIABLES: usize = 100;
+
+/// Clause learning's share of the time, and its most seconds: before a spectral refutation, as a share of
+/// what that is predicted to take; before branching; before the sums of squares; and after them.
+const LEARNING_FIRST: (f64, f64) = (0.3, 0.25);
+const LEARNING_CONFINED: (f64, f64) = (0.1, 0.3);
+const LEARNING_BEFORE: (f64, f64) = (0.02, 2.0);
+const LEARNING_LAST: (f64, f64) = (0.5, 15.0);
+
+pub fn run(session: &mut Session<'_>) {
+    let Some(replay) = objective(session).and_then(|replay| propagate::fix_forced(session, replay)) else {
+        return;
+    };
+    glance(session);
+    let prelude = (PRELUDE_SHARE * sos::first_seconds(session)).max(MOMENT_SECONDS);
+    if session.problem.variables() > TINY_VARIABLES {
+        gauss::prove(session, &replay);
+        session.briefly(prelude, |session| majorant::prove(session, &replay, cheapest_relaxation));
+    }
+    match expansion::expand(session, replay.clone()) {
+        Some(base) => Stages { replay, base, prelude }.run(session),
+        None => session.finish_search(),
+    }
+}
+
+/// The stages that need the polynomial.
+struct Stages<'a> {
+    /// With the file's weights.
+    replay: Replay<'a>,
+    /// Its expansion.
+    base: Replay<'a>,
+    /// The seconds for each method that a sum of squares is going to beat.
+    prelude: f64,
+}
+
+impl<'a> Stages<'a> {
+    fn run(mut self, session: &mut Session<'a>) {
+        self.base = enumerate::solve_small_components(session, self.base, MOMENT_SECONDS);
+        if session.done() {
+            return;
+        }
+        let refuting = session.sufficient_ceiling(&self.base) >= session.useful_ceiling(&self.base);
+        let rival = if refuting { spectral::seconds_to_refute(session, &self.base) } else { 0.0 };
+        self.learn(session, part(LEARNING_FIRST, rival).max(MOMENT_SECONDS));
+        let outdone = !self.is_quadratic() && sos::reaches(&self.base);
+        session.briefly(if outdone { self.prelude } else { f64::INFINITY }, |session| {
+            self.cheap_relaxations(session)
+        });
+        self.cutting_planes(session);
+        self.base = enumerate::solve_small_components(session, self.base, f64::INFINITY);
+        self.learn(session, part(LEARNING_BEFORE, session.time_left()).min(self.prelude));
+        self.strong_relaxations(session);
+        session.finish_search();
+        self.learn(session, part(LEARNING_LAST, session.time_left()));
+    }
+
+    fn is_quadratic(&self) -> bool {
+        self.base.polynomial().degree() <= 2
+    }
+
+    /// Clause learning proves few violations, so it is left out once the bound is halfway to the best
+    /// assignment. A quadratic without hard constraints is better served by the SDP.
+    fn learn(&self, session: &mut Session<'a>, seconds: f64) {
+        let unconstrained =
+            self.is_quadratic() && !session.has_hard && session.options.goal == Goal::Optimise;
+        if !unconstrained && session.closed_share() < 0.5 {
+            learning::prove(session, &self.replay, seconds);
+        }
+    }
+
+    fn cheap_relaxations(&self, session: &mut Session<'a>) {
+        if !self.is_quadratic() {
+            let capped = capping::capped(session, &self.replay);
+            let capped_base = capped.clone().and_then(|capped| expansion::expand(session, capped));
+            balance::refute(
+                session,
+                capped.as_ref().unwrap_or(&self.replay),
+                capped_base.as_ref().unwrap_or(&self.base),
+            );
+            capped_base.iter().for_each(|base| cheapest_relaxation(session, base));
+        }
+        cheapest_relaxation(session, &self.base);
+        let unmet = |session: &Session<'_>| session.best_cost().is_none() && !session.deciding_feasibility();
+        if unmet(session) {
+            session.search_before(f64::INFINITY);
+        }
+        if unmet(session) {
+            let hard_alone = feasibility(session).and_then(|replay| expansion::expand(session, replay));
+            hard_alone.iter().for_each(|base| cheapest_relaxation(session, base));
+        }
+    }
+
+    /// Cutting planes and, on a problem small enough for that, branching.
+    fn cutting_planes(&self, session: &mut Session<'a>) {
+        let useful = self.is_quadratic() || has_useful_slacks(session);
+        let Some(quadratic) = useful.then(|| quadratic_part(session, &self.replay, &self.base)).flatten()
+        else {
+            return;
+        };
+        let variables = session.problem.variables();
+        if self.is_quadratic() && variables <= BRANCHING_VARIABLES && session.options.goal == Goal::Optimise {
+            let root = cuts::prove(session, &quadratic, Effort::Brief);
+            neighbourhood::search(session, &root.leanings);
+            if session.has_hard && variables <= CONFINED_VARIABLES {
+                learning::prove(session, &self.replay, part(LEARNING_CONFINED, session.time_left()));
+            }
+            branch::prove(session, &root, bound_case);
+        }
+        let rivalled = !self.is_quadratic() || sos::first_seconds(session).is_finite();
+        session.briefly(session.time_left() * if rivalled { RIVAL_SHARE } else { 1.0 }, |session| {
+            let leanings = cuts::prove(session, &quadratic, Effort::Thorough).leanings;
+            neighbourhood::search(session, &leanings);
+        });
+    }
+
+    fn strong_relaxations(&self, session: &mut Session<'a>) {
+        let mut base = self.base.clone();
+        if session.has_hard && !session.deciding_feasibility() && !session.done() {
+            let Some(penalised) = penalty::penalised(session, &base) else { return };
+            base = penalised;
+            cheapest_relaxation(session, &base);
+        }
+        // On a cubic objective a sum of squares beats higher spectral levels wherever it fits.
+        let degree = base.polynomial().degree();
+        if degree > 3 {
+            let seconds =
+                if sos::reaches(&base) { RIVAL_SHARE * sos::first_seconds(session) } else { f64::INFINITY };
+            session.briefly(seconds, |session| spectral::prove(session, &base, Reach::Higher));
+        }
+        sos::climb(session, &base);
+        if degree == 3 {
+            spectral::prove(session, &base, Reach::Higher);
+        }
+    }
+}
+
+/// A share of some seconds, up to a limit.
+fn part((share, most): (f64, f64), seconds: f64) -> f64 {
+    (share * seconds).min(most)
+}
+
+fn cheapest_relaxation<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+    if base.polynomial().degree() <= 2 {
+        sdp::prove(session, base);
+    } else {
+        spectral::prove(session, base, Reach::Lowest);
+    }
+}
+
+fn bound_case(session: &mut Session<'_>) -> Relaxed {
+    let fixed = propagate::fix_forced(session, session.start.clone());
+    let Some(base) = fixed.and_then(|fixed| expansion::expand(session, fixed)) else {
+        return Relaxed::default();
+    };
+    let base = enumerate::solve_small_components(session, base, MOMENT_SECONDS);
+    cuts::prove(session, &base, Effort::Brief)
+}

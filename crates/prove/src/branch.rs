@@ -16,6 +16,8 @@ const NAME: &str = "branch and bound";
 
 /// JSON readers limit nesting, and each split takes four levels of it.
 const MAX_DEPTH: usize = 24;
+/// A tree gains nothing over longer cutting planes unless there is time for this many cases.
+const FEWEST_CASES: f64 = 30.0;
 /// The tree is judged whenever it has doubled, from this many cases on.
 const FIRST_REVIEW: usize = 2;
 /// After a trial of these seconds, or this share of the time, it goes on only while the doublings that are
@@ -49,6 +51,9 @@ struct Case {
 
 /// Grows a tree from the whole problem's relaxation, and offers its bound from time to time.
 pub fn prove(session: &mut Session<'_>, root: &Relaxed, relaxation: Relaxation) {
+    if FEWEST_CASES * root.seconds > session.time_left() {
+        return;
+    }
     let (started, variable, cost) = (Instant::now(), least_sure(&root.leanings), f64::NEG_INFINITY);
     let mut tree =
         vec![Case { assumed: vec![], verified: None, cost, variable, children: vec![], seconds: 0.0 }];

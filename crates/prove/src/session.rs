@@ -194,15 +194,15 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Completes the main search, and goes on with twice the effort for as long as that finds something
-    /// better.
+    /// Completes the main search. Hard constraints can make it slow to settle, so with those it goes on with twice the
+    /// effort for as long as that finds something better.
     pub fn finish_search(&mut self) {
-        let mut before = self.best_cost;
         self.search_up_to(f64::INFINITY);
-        while self.best_cost != before && self.searched < SEARCH_SHARE * self.time_left() {
-            before = self.best_cost;
-            self.searched *= 2.0;
+        let mut improving = self.has_hard;
+        while improving && self.searched < self.time_left() {
+            let before = self.best_cost;
             self.search(self.searched, None);
+            (self.searched, improving) = (2.0 * self.searched, self.best_cost != before);
         }
     }
 

@@ -29,7 +29,8 @@ pub(crate) struct Network {
     pub literals: Lists<Literal>,
     /// The exact cost of breaking each rule, or [`HARD`].
     pub prices: Vec<i128>,
-    /// The prices, scaled to energies. A hard rule starts as the dearest soft one.
+    /// The prices, scaled to energies. A hard rule starts as the dearest soft one, and a hard tally at no less than
+    /// what a typical variable has at stake, or a descent would overfill it by thousands of slow flips.
     pub weights: Vec<i64>,
     pub clauses: Range<usize>,
     pub parities: Range<usize>,
@@ -83,7 +84,7 @@ impl Network {
             in_clauses: Lists::grouped(2 * variables, by_slot),
             in_parities: Lists::grouped(variables, in_parities),
             in_tallies: Lists::grouped(variables, in_tallies),
-            weights: weights(&prices, &literals),
+            weights: weights(&prices, &literals, parities.end, variables),
             offset,
             contradictory,
             literals,
@@ -105,9 +106,16 @@ impl Network {
     }
 }
 
-fn weights(prices: &[i128], literals: &Lists<Literal>) -> Vec<i64> {
+fn weights(prices: &[i128], literals: &Lists<Literal>, first_tally: usize, variables: usize) -> Vec<i64> {
     let dearest = prices.iter().copied().max().unwrap_or(0).max(1);
-    let prices = prices.iter().map(|&price| if price == HARD { dearest } else { price });
+    let stakes: f64 =
+        prices.iter().enumerate().map(|(rule, &p)| p as f64 * literals[rule].len() as f64).sum();
+    let stake = dearest.max((stakes / variables as f64) as i128);
+    let prices = prices.iter().enumerate().map(|(rule, &price)| match price {
+        HARD if rule >= first_tally => stake,
+        HARD => dearest,
+        price => price,
+    });
     let total: f64 = prices.clone().enumerate().map(|(rule, p)| p as f64 * literals[rule].len() as f64).sum();
     let scale = TOTAL_ENERGY / total;
     prices.map(|price| ((price as f64 * scale) as i64).max(price.min(SMALL_PRICE) as i64)).collect()

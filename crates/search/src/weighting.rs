@@ -12,7 +12,8 @@ use crate::landscape::{Landscape, Record, pick};
 use crate::network::{HARD, Network};
 use crate::state::State;
 
-/// Improving variables compared for each flip: trades greed against time and variety.
+/// Improving variables compared for each flip: trades greed against time and variety. Where a flip updates a long
+/// tally anyway, as many again cost nothing.
 const SAMPLES: usize = 20;
 /// The most rules that gain weight at one local minimum, which bounds its cost.
 const MOST_RAISED: usize = 16;
@@ -54,6 +55,7 @@ pub(crate) struct Weighting<'a> {
     /// The hard rules, if there are soft ones too.
     multipliers: Vec<usize>,
     mean_soft_weight: i64,
+    samples: usize,
     /// The logarithm of the factor by which the multipliers are due to shrink, and the work after which they
     /// may.
     relaxation: (f64, u64),
@@ -72,12 +74,16 @@ impl<'a> Weighting<'a> {
             soft.iter().map(|&r| network.weights[r]).sum::<i64>() / soft.len().max(1) as i64;
         let multipliers = if soft.is_empty() { vec![] } else { hard };
         let mut weights = network.weights.clone();
-        multipliers.iter().for_each(|&rule| weights[rule] = mean_soft_weight);
+        let short = multipliers.iter().filter(|&&rule| rule < network.parities.end);
+        short.for_each(|&rule| weights[rule] = mean_soft_weight);
         Self {
             state: State::new(network, values, &weights, true),
             temperament: Temperament::random(rng),
             multipliers,
             mean_soft_weight,
+            samples: SAMPLES
+                + network.tallies.iter().map(|tally| tally.variables.len().pow(2)).sum::<usize>()
+                    / values.len().max(1),
             relaxation: (0.0, 0),
             raised: vec![],
             step: 0,
@@ -123,9 +129,9 @@ impl<'a> Weighting<'a> {
     /// The best of a few improving variables.
     fn improving(&mut self, budget: &mut Budget, rng: &mut SmallRng) -> Option<usize> {
         let (mut best, mut seen) = (((true, i64::MIN, 0), None), 0);
-        while seen < SAMPLES.min(self.state.rises.candidates.len()) {
+        while seen < self.samples.min(self.state.rises.candidates.len()) {
             let count = self.state.rises.candidates.len();
-            let position = if count <= SAMPLES { seen } else { rng.random_range(0..count) };
+            let position = if count <= self.samples { seen } else { rng.random_range(0..count) };
             let variable = self.state.rises.candidates[position] as usize;
             budget.spend(6);
             if self.state.rise(variable) < 0 {

@@ -29,6 +29,12 @@ const ROUNDS: (usize, usize) = (24, 6);
 /// time.
 const MAX_CONSTRAINTS: (usize, usize) = (300, 500_000);
 
+/// A prediction leaves room to spare if it could be this many times too low.
+const ROOM_TO_SPARE: f64 = 1.1;
+
+/// About the least share of its predicted loss that a certificate on balanced weights has.
+pub const BEST_SHARE: f64 = 0.8;
+
 /// The longest constraint whose low levels are looked at.
 const MAX_ARITY: usize = 6;
 
@@ -41,7 +47,7 @@ pub fn refute<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<
         problem.constraint_count() <= (MAX_CONSTRAINTS.0 * problem.variables()).min(MAX_CONSTRAINTS.1);
     let wanted = sparse
         && session.useful_ceiling(replay) == 0.0
-        && (session.bound_first() || spectral::seconds_to_refute(session, base).is_infinite());
+        && (session.bound_first() || spectral::seconds_to_refute(session, base, ROOM_TO_SPARE).is_infinite());
     if !wanted || !session.begin("balancing the weights") {
         return;
     }

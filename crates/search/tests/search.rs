@@ -1,8 +1,9 @@
 //! The search against brute force and planted solutions.
 
 use rand::Rng;
+use rand::seq::IndexedRandom;
 use squarecert_linalg::Deadline;
-use squarecert_model::{Predicate, Problem, Sense};
+use squarecert_model::{Literal, Predicate, Problem, Sense, Weight};
 use squarecert_search::Search;
 use squarecert_testkit::{awkward_problem, optimum, rng, uniform_problem};
 
@@ -78,4 +79,23 @@ fn an_endless_budget_ends_at_the_deadline_with_an_assignment() {
             assert!(problem.cost(&last.unwrap()).is_some());
         }
     }
+}
+
+#[test]
+fn a_long_budget_is_spent_as_well_as_greed_spends_it() {
+    let (sets, budget, rng) = (2_000, 80, &mut rng(5));
+    let mut problem = Problem::new(Sense::Min);
+    let all: Vec<Literal> = (0..sets).map(|set| Literal::new(set, true)).collect();
+    problem.add(Predicate::AtMost(budget), &all, Weight::Hard).unwrap();
+    let mut uncovered: Vec<Vec<Literal>> =
+        (0..8_000).map(|_| all.choose_multiple(rng, 9).copied().collect()).collect();
+    uncovered.iter().for_each(|holders| problem.add(Predicate::Or, holders, Weight::ONE).unwrap());
+    for _ in 0..budget {
+        let mut gains = vec![0; all.len()];
+        uncovered.iter().flatten().for_each(|set| gains[set.variable()] += 1);
+        let best = all.iter().max_by_key(|set| gains[set.variable()]).unwrap();
+        uncovered.retain(|holders| !holders.contains(best));
+    }
+    let found = best_cost(&problem, 200_000_000, None, i128::MIN).unwrap();
+    assert!(found <= uncovered.len() as i128 * 101 / 100, "{found} against {}", uncovered.len());
 }

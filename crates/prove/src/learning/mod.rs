@@ -39,14 +39,20 @@ const CLAIM_GROWTH: f64 = 1.25;
 
 /// Looks for a feasible assignment and for cores, for about `seconds`. `replay` still has the file's weights.
 pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>, seconds: f64) {
+    gamble(session, replay, seconds, seconds);
+}
+
+/// The same, except that a search which has had its `trial` seconds goes on only if it looks like ending in time.
+pub fn gamble<'a>(session: &mut Session<'a>, replay: &Replay<'a>, trial: f64, seconds: f64) {
     let literals = session.problem.literal_count() as f64;
-    let fits =
-        3.0 * SECONDS_PER_LITERAL * literals <= seconds && BYTES_PER_LITERAL * literals <= session.memory;
+    let set_up = SECONDS_PER_LITERAL * literals;
+    let fits = set_up <= (seconds / 3.0).min(2.0 * trial) && BYTES_PER_LITERAL * literals <= session.memory;
     if !fits || !session.begin(NAME) {
         return;
     }
-    let work = (seconds - SECONDS_PER_LITERAL * literals) / SECONDS_PER_WORK;
-    let mut learner = Learner { formula: Formula::of(replay), session, replay, work };
+    let work = (seconds - set_up) / SECONDS_PER_WORK;
+    let mut learner =
+        Learner { formula: Formula::of(replay), session, replay, work, trial: trial / SECONDS_PER_WORK };
     if learner.find_feasible() && !learner.session.done() {
         learner.pack_cores();
         learner.raise_single_core();
@@ -58,6 +64,7 @@ struct Learner<'s, 'a> {
     replay: &'s Replay<'a>,
     formula: Formula,
     work: f64,
+    trial: f64,
 }
 
 impl Learner<'_, '_> {
@@ -130,9 +137,15 @@ impl Learner<'_, '_> {
     /// Runs the solver with a share of the work that is left, and offers any assignment that it finds.
     fn ask(&mut self, shares: &[u128], least: u128, share_of_work: f64) -> Answer {
         let mut solver = Solver::new(&self.formula, Question { shares, least });
-        let answer =
-            solver.run((share_of_work * self.work) as u64, self.session.memory, &self.session.deadline);
+        let answer = solver.run(
+            (self.trial as u64, (share_of_work * self.work) as u64),
+            self.session.memory,
+            &self.session.deadline,
+        );
         self.work -= solver.work() as f64;
+        if matches!(answer, Answer::Unknown) && share_of_work == 1.0 {
+            self.work = 0.0;
+        }
         if let Answer::Met(assignment) = &answer {
             self.session.offer_assignment(assignment.clone());
         }

@@ -13,6 +13,9 @@ use super::trail::{Clause, Trail};
 const RESTART_UNIT: u64 = 100;
 /// The learned clauses at which the worse half is first dropped, and how much that number grows each time.
 const LEARNED: (usize, usize) = (1_500, 150);
+/// How often the conflicts of a refutation double for each level that its clauses span, as measured on
+/// random 3-, 4- and 5-SAT.
+const CONFLICT_BITS_PER_GLUE: f64 = 1.75;
 /// The most numbers in a proof, which is then about 100 MB of JSON.
 const LARGEST_PROOF: usize = 1 << 24;
 
@@ -43,6 +46,8 @@ pub struct Solver<'q> {
     phases: Vec<bool>,
     given: Vec<Clause>,
     learned: Vec<(usize, Clause)>,
+    /// How many clauses have been learned, and the sum of their glue.
+    totals: (f64, f64),
 }
 
 impl<'q> Solver<'q> {
@@ -82,6 +87,7 @@ impl<'q> Solver<'q> {
             order: Order::new(activities),
             phases: vec![false; n],
             learned: vec![],
+            totals: (0.0, 0.0),
             payable,
             trail,
             given,
@@ -92,8 +98,9 @@ impl<'q> Solver<'q> {
         self.trail.work
     }
 
-    /// Searches until it knows, or has done this much work, or its trace has this many bytes.
-    pub fn run(&mut self, work: u64, bytes: f64, deadline: &Deadline) -> Answer {
+    /// Searches until it knows, or has done the second amount of work, or its trace has this many bytes. Past the first
+    /// amount it goes on only while the second looks like enough.
+    pub fn run(&mut self, (trial, work): (u64, u64), bytes: f64, deadline: &Deadline) -> Answer {
         for &clause in &self.given {
             match self.trail.clause(clause) {
                 [] => return self.refuted(clause),
@@ -105,6 +112,7 @@ impl<'q> Solver<'q> {
                 _ => {}
             }
         }
+        let trial = trial.saturating_add(self.trail.work);
         let largest = self.trail.trace.size() + LARGEST_PROOF.min((bytes / 32.0) as usize);
         let (mut restarts, mut conflicts, mut most_learned) = (Luby::default(), 0, LEARNED.0);
         loop {
@@ -122,7 +130,12 @@ impl<'q> Solver<'q> {
             if let Err(conflict) = outcome {
                 self.learn(conflict);
                 conflicts += 1;
-                if self.trail.work > work || self.trail.trace.size() > largest || deadline.expired() {
+                let hopeless = self.trail.work > trial && self.predicted_work() > work as f64;
+                if hopeless
+                    || self.trail.work > work
+                    || self.trail.trace.size() > largest
+                    || deadline.expired()
+                {
                     return Answer::Unknown;
                 }
             } else if self.trail.level() > 0
@@ -137,6 +150,12 @@ impl<'q> Solver<'q> {
                 return Answer::Met((0..self.phases.len()).map(value).collect());
             }
         }
+    }
+
+    /// On a random formula the search is nearly a tree, whose depth the glue shows.
+    fn predicted_work(&self) -> f64 {
+        let (conflicts, glue) = self.totals;
+        self.trail.work as f64 / conflicts * (CONFLICT_BITS_PER_GLUE * glue / conflicts).exp2()
     }
 
     /// False if every variable has a value.
@@ -159,6 +178,7 @@ impl<'q> Solver<'q> {
         let clause = self.trail.add(&literals, name);
         self.trail.force(clause);
         self.learned.push((glue, clause));
+        self.totals = (self.totals.0 + 1.0, self.totals.1 + glue as f64);
     }
 
     fn backtrack(&mut self, level: u32) {

@@ -15,7 +15,7 @@ fn ask(problem: &Problem, claim: i128) -> Answer {
         problem.constraints().map(|c| if c.hard { HARD } else { c.weight.unsigned_abs() }).collect();
     let question = Question { shares: &shares, least: (claim - problem.least_conceivable_cost()) as u128 };
     let formula = Formula::of(&Replay::new(problem, Limits::default()));
-    Solver::new(&formula, question).run(u64::MAX, f64::INFINITY, &Deadline::never())
+    Solver::new(&formula, question).run((u64::MAX, u64::MAX), f64::INFINITY, &Deadline::never())
 }
 
 fn checked(problem: &Problem, answer: Answer) -> Option<i128> {

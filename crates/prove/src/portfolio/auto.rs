@@ -26,9 +26,10 @@ const BRANCHING_VARIABLES: usize = 1_000;
 /// Up to this many variables, clause learning may exhaust what the hard constraints allow.
 const CONFINED_VARIABLES: usize = 100;
 
-/// Clause learning's share of the time, and its most seconds: before a spectral refutation, as a share of
-/// what that is predicted to take; before branching; before the sums of squares; and after them.
-const LEARNING_FIRST: (f64, f64) = (0.3, 0.25);
+/// Clause learning's share of what a spectral refutation is predicted to take, and the seconds of its trial.
+const LEARNING_FIRST: (f64, f64) = (0.3, 0.15);
+/// Its share of the time and its most seconds: before branching, before the sums of squares, and after them. The
+/// last goes past the second's limit only with hope.
 const LEARNING_CONFINED: (f64, f64) = (0.1, 0.3);
 const LEARNING_BEFORE: (f64, f64) = (0.02, 2.0);
 const LEARNING_LAST: (f64, f64) = (0.5, 15.0);
@@ -66,8 +67,15 @@ impl<'a> Stages<'a> {
             return;
         }
         let refuting = session.sufficient_ceiling(&self.base) >= session.useful_ceiling(&self.base);
-        let rival = if refuting { spectral::seconds_to_refute(session, &self.base) } else { 0.0 };
-        self.learn(session, part(LEARNING_FIRST, rival).max(MOMENT_SECONDS));
+        let rival = if refuting {
+            spectral::seconds_to_refute(session, &self.base, balance::BEST_SHARE)
+        } else {
+            0.0
+        };
+        if self.suits_learning(session) {
+            let seconds = LEARNING_FIRST.0 * rival.min(session.time_left());
+            learning::gamble(session, &self.replay, LEARNING_FIRST.1, seconds.max(MOMENT_SECONDS));
+        }
         let outdone = !self.is_quadratic() && sos::reaches(&self.base);
         session.briefly(if outdone { self.prelude } else { f64::INFINITY }, |session| {
             self.cheap_relaxations(session)
@@ -86,11 +94,15 @@ impl<'a> Stages<'a> {
 
     /// Clause learning proves few violations, so it is left out once the bound is halfway to the best
     /// assignment. A quadratic without hard constraints is better served by the SDP.
-    fn learn(&self, session: &mut Session<'a>, seconds: f64) {
+    fn suits_learning(&self, session: &Session<'a>) -> bool {
         let unconstrained =
             self.is_quadratic() && !session.has_hard && session.options.goal == Goal::Optimise;
-        if !unconstrained && session.closed_share() < 0.5 {
-            learning::prove(session, &self.replay, seconds);
+        !unconstrained && session.closed_share() < 0.5
+    }
+
+    fn learn(&self, session: &mut Session<'a>, seconds: f64) {
+        if self.suits_learning(session) {
+            learning::gamble(session, &self.replay, LEARNING_BEFORE.1, seconds);
         }
     }
 

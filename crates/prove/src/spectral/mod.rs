@@ -19,8 +19,7 @@ use plan::{Levels, Plan};
 const QUICK: (f64, f64) = (0.02, 1.5);
 /// A prediction may be this much too high.
 const PREDICTION_SLACK: f64 = 1.03;
-/// A prediction leaves room to spare if it could be this many times too low.
-const ROOM_TO_SPARE: f64 = 1.1;
+
 /// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
 const MARGINS: (f64, f64) = (2e-6, 2e-3);
 const MOMENT_SECONDS: f64 = 0.1;
@@ -114,13 +113,11 @@ pub fn predicted_loss<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
     predictions(session, base).map(|prediction| prediction.1).fold(f64::INFINITY, f64::min)
 }
 
-/// The least time of a plan that is predicted to move the bound with room to spare. Infinite if there is
+/// The least time of a plan that would move the bound if it lost `factor` times what is predicted. Infinite if there is
 /// none.
-pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
+pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>, factor: f64) -> f64 {
     let room = session.useful_ceiling(base) - base.polynomial().constant - pending_gain(base);
-    predictions(session, base)
-        .find(|(_, loss)| ROOM_TO_SPARE * loss < room)
-        .map_or(f64::INFINITY, |found| found.0)
+    predictions(session, base).find(|(_, loss)| factor * loss < room).map_or(f64::INFINITY, |found| found.0)
 }
 
 /// The best form at the Kikuchi level that the user named.

@@ -83,7 +83,7 @@ fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
     }
     let is_far = outcome.closest_ratio.is_none_or(|ratio| ratio > NEAR_MISS);
     if outcome.stop != Stop::Interrupted && (is_far || report.variables <= SMALL_FORMULA) {
-        lines.push("small, sparse or structured formulas suit a clause-learning solver (CaDiCaL)".into());
+        lines.push("small, sparse or structured formulas suit a dedicated SAT solver (CaDiCaL)".into());
     }
     lines
 }

@@ -92,7 +92,7 @@ fn an_unknown_answer_says_what_to_try() {
     let folder = Folder::new();
     folder.run("generate sat --arity 3 -n 300 -m 2000 --output a.cnf").exits(0);
     let printed = folder.run("refute a.cnf --method textbook").exits(0).stdout;
-    assert!(printed.contains("s UNKNOWN\n") && printed.contains("clause-learning"), "{printed}");
+    assert!(printed.contains("s UNKNOWN\n") && printed.contains("SAT solver"), "{printed}");
 }
 
 #[test]

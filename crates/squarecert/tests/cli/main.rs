@@ -8,6 +8,7 @@ mod generate;
 mod known;
 #[cfg(unix)]
 mod stops;
+mod stored;
 mod sweep;
 
 use std::fs;

@@ -194,8 +194,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Completes the main search. Hard constraints can make it slow to settle, so with those it goes on with twice the
-    /// effort for as long as that finds something better.
+    /// Completes the main search. Hard constraints can make it slow to settle, so with those it goes on with
+    /// twice the effort for as long as that finds something better.
     pub fn finish_search(&mut self) {
         self.search_up_to(f64::INFINITY);
         let mut improving = self.has_hard;

@@ -29,8 +29,9 @@ pub(crate) struct Network {
     pub literals: Lists<Literal>,
     /// The exact cost of breaking each rule, or [`HARD`].
     pub prices: Vec<i128>,
-    /// The prices, scaled to energies. A hard rule starts as the dearest soft one, and a hard tally at no less than
-    /// what a typical variable has at stake, or a descent would overfill it by thousands of slow flips.
+    /// The prices, scaled to energies. A hard rule starts as the dearest soft one, and a hard tally at no
+    /// less than what a typical variable has at stake, or a descent would overfill it by thousands of slow
+    /// flips.
     pub weights: Vec<i64>,
     pub clauses: Range<usize>,
     pub parities: Range<usize>,

@@ -12,8 +12,8 @@ use crate::landscape::{Landscape, Record, pick};
 use crate::network::{HARD, Network};
 use crate::state::State;
 
-/// Improving variables compared for each flip: trades greed against time and variety. Where a flip updates a long
-/// tally anyway, as many again cost nothing.
+/// Improving variables compared for each flip: trades greed against time and variety. Where a flip updates a
+/// long tally anyway, as many again cost nothing.
 const SAMPLES: usize = 20;
 /// The most rules that gain weight at one local minimum, which bounds its cost.
 const MOST_RAISED: usize = 16;

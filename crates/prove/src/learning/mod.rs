@@ -42,7 +42,8 @@ pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>, seconds: f64) {
     gamble(session, replay, seconds, seconds);
 }
 
-/// The same, except that a search which has had its `trial` seconds goes on only if it looks like ending in time.
+/// The same, except that a search which has had its `trial` seconds goes on only if it looks like ending in
+/// time.
 pub fn gamble<'a>(session: &mut Session<'a>, replay: &Replay<'a>, trial: f64, seconds: f64) {
     let literals = session.problem.literal_count() as f64;
     let set_up = SECONDS_PER_LITERAL * literals;

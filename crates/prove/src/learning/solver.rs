@@ -98,8 +98,8 @@ impl<'q> Solver<'q> {
         self.trail.work
     }
 
-    /// Searches until it knows, or has done the second amount of work, or its trace has this many bytes. Past the first
-    /// amount it goes on only while the second looks like enough.
+    /// Searches until it knows, or has done the second amount of work, or its trace has this many bytes. Past
+    /// the first amount it goes on only while the second looks like enough.
     pub fn run(&mut self, (trial, work): (u64, u64), bytes: f64, deadline: &Deadline) -> Answer {
         for &clause in &self.given {
             match self.trail.clause(clause) {

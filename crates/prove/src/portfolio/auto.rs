@@ -1,6 +1,6 @@
 //! Every method that may help, from the cheapest. The main search runs in instalments between them.
 
-use squarecert_proof::Replay;
+use squarecert_proof::{Replay, Step};
 
 use super::{feasibility, glance, has_useful_slacks, objective, quadratic_part};
 use crate::cuts::{Effort, Relaxed};
@@ -27,9 +27,9 @@ const BRANCHING_VARIABLES: usize = 1_000;
 const CONFINED_VARIABLES: usize = 100;
 
 /// Clause learning's share of what a spectral refutation is predicted to take, and the seconds of its trial.
-const LEARNING_FIRST: (f64, f64) = (0.3, 0.15);
-/// Its share of the time and its most seconds: before branching, before the sums of squares, and after them. The
-/// last goes past the second's limit only with hope.
+const LEARNING_FIRST: (f64, f64) = (0.4, 0.15);
+/// Its share of the time and its most seconds: before branching, before the sums of squares, and after them.
+/// The last goes past the second's limit only with hope.
 const LEARNING_CONFINED: (f64, f64) = (0.1, 0.3);
 const LEARNING_BEFORE: (f64, f64) = (0.02, 2.0);
 const LEARNING_LAST: (f64, f64) = (0.5, 15.0);
@@ -66,14 +66,8 @@ impl<'a> Stages<'a> {
         if session.done() {
             return;
         }
-        let refuting = session.sufficient_ceiling(&self.base) >= session.useful_ceiling(&self.base);
-        let rival = if refuting {
-            spectral::seconds_to_refute(session, &self.base, balance::BEST_SHARE)
-        } else {
-            0.0
-        };
         if self.suits_learning(session) {
-            let seconds = LEARNING_FIRST.0 * rival.min(session.time_left());
+            let seconds = LEARNING_FIRST.0 * self.seconds_to_refute(session);
             learning::gamble(session, &self.replay, LEARNING_FIRST.1, seconds.max(MOMENT_SECONDS));
         }
         let outdone = !self.is_quadratic() && sos::reaches(&self.base);
@@ -92,12 +86,24 @@ impl<'a> Stages<'a> {
         self.base.polynomial().degree() <= 2
     }
 
-    /// Clause learning proves few violations, so it is left out once the bound is halfway to the best
+    /// What a spectral certificate is predicted to take if one violation ends the run, and otherwise zero.
+    fn seconds_to_refute(&self, session: &Session<'a>) -> f64 {
+        if session.sufficient_ceiling(&self.base) < session.useful_ceiling(&self.base) {
+            return 0.0;
+        }
+        let mut estimates = [1.0, balance::BEST_SHARE]
+            .into_iter()
+            .map(|factor| spectral::seconds_to_refute(session, &self.base, factor));
+        estimates.find(|seconds| seconds.is_finite()).unwrap_or(session.time_left())
+    }
+
+    /// Clause learning proves few violations, so it is left out once another method is halfway to the best
     /// assignment. A quadratic without hard constraints is better served by the SDP.
     fn suits_learning(&self, session: &Session<'a>) -> bool {
         let unconstrained =
             self.is_quadratic() && !session.has_hard && session.options.goal == Goal::Optimise;
-        !unconstrained && session.closed_share() < 0.5
+        let leads = session.verified().proof().steps.iter().any(|step| matches!(**step, Step::Resolution(_)));
+        !unconstrained && (leads || session.closed_share() < 0.5)
     }
 
     fn learn(&self, session: &mut Session<'a>, seconds: f64) {

@@ -113,8 +113,8 @@ pub fn predicted_loss<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
     predictions(session, base).map(|prediction| prediction.1).fold(f64::INFINITY, f64::min)
 }
 
-/// The least time of a plan that would move the bound if it lost `factor` times what is predicted. Infinite if there is
-/// none.
+/// The least time of a plan that would move the bound if it lost `factor` times what is predicted. Infinite
+/// if there is none.
 pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>, factor: f64) -> f64 {
     let room = session.useful_ceiling(base) - base.polynomial().constant - pending_gain(base);
     predictions(session, base).find(|(_, loss)| factor * loss < room).map_or(f64::INFINITY, |found| found.0)

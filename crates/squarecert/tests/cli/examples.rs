@@ -9,7 +9,7 @@
 //! within a line, other lines may be left out, and runs of spaces count as one. Numbers with a decimal point,
 //! such as times, match any number; write `...` for a whole number that varies.
 //!
-//! Keep an example under a few seconds. A command that is slow, installs something or needs a file that the
+//! Keep an example under a few seconds. A command that installs something or needs a file that the
 //! page does not make goes in an `sh` block, which is not run.
 
 use std::fs;

@@ -1,5 +1,5 @@
-//! Proofs that users keep. The fixtures were written by this program at version 1 of the proof format, and are never to
-//! be regenerated.
+//! Proofs that users keep. The fixtures were written by this program at version 1 of the proof format, and
+//! are never to be regenerated.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -11,6 +11,7 @@ mod literal;
 mod polynomial;
 mod problem;
 pub mod random;
+pub mod subsets;
 mod term_sum;
 
 pub use constraint::{Comparison, Constraint, Predicate, Relation, Sum, TruthTable};
@@ -18,4 +19,4 @@ pub use decimal::Decimal;
 pub use literal::Literal;
 pub use polynomial::{Level, Polynomial};
 pub use problem::{MAX_MAGNITUDE, MAX_VARIABLES, ModelError, Problem, Sense, Weight};
-pub use term_sum::{Coefficient, TermSum};
+pub use term_sum::{Coefficient, TermSum, reduce};

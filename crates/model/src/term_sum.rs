@@ -81,7 +81,7 @@ impl<T: Coefficient> TermSum<T> {
 
 /// Sorts a product of variables and cancels equal pairs.
 #[inline]
-fn reduce(variables: &mut Vec<u32>) {
+pub fn reduce(variables: &mut Vec<u32>) {
     variables.sort_unstable();
     let mut kept = 0;
     for next in 0..variables.len() {

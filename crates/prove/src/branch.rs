@@ -10,7 +10,7 @@ use squarecert_proof::step::Split;
 use squarecert_proof::{Step, Verified};
 
 use crate::cuts::{Leaning, Relaxed};
-use crate::session::Session;
+use crate::session::{LONGEST_PLAN, Session};
 
 const NAME: &str = "branch and bound";
 
@@ -84,7 +84,7 @@ pub fn prove(session: &mut Session<'_>, root: &Relaxed, relaxation: Relaxation) 
 
 /// Judges a tree that has taken `spent` seconds, by its weakest bound before and after its last doubling.
 fn is_promising(session: &Session<'_>, spent: f64, [before, after]: [f64; 2]) -> bool {
-    let left = session.time_left();
+    let left = session.time_left().min(LONGEST_PLAN);
     let gap = session.best_cost().map_or(f64::INFINITY, |best| best as f64 - session.spacing() - after);
     let promise = (after - before) * (1.0 + left / spent).log2();
     spent < TRIAL.0.min(TRIAL.1 * left) || promise > PROMISED_SHARE * gap

@@ -23,6 +23,9 @@ const SEARCH_SHARE: f64 = 0.3;
 /// short ones.
 const INSTALMENT_GROWTH: f64 = 3.0;
 
+/// Without a time limit, stages that could grow for ever plan for this many seconds.
+pub const LONGEST_PLAN: f64 = 3600.0;
+
 /// A message to the caller's thread.
 pub enum Event {
     Stage(String),

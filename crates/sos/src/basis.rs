@@ -1,6 +1,7 @@
 //! The monomials that index a Gram or moment matrix.
 
 use squarecert_model::Polynomial;
+use squarecert_model::subsets::for_each_subset;
 
 /// The constant is scaled as if its degree had this many monomials. A heavier constant puts an outlier in the
 /// spectrum, which slows the eigenvectors; a lighter one slows the low-degree moments.
@@ -78,12 +79,7 @@ impl Basis {
 
 /// Every subset of `0..variables` with `size` members.
 pub(crate) fn subsets(variables: usize, size: usize) -> impl Iterator<Item = Vec<u32>> {
-    let first = (size <= variables).then(|| (0..size as u32).collect::<Vec<_>>());
-    std::iter::successors(first, move |subset| {
-        let ceiling = |place: usize| subset.get(place + 1).map_or(variables as u32, |&next| next);
-        let place = (0..size).find(|&place| subset[place] + 1 < ceiling(place))?;
-        Some(
-            (0..place as u32).chain([subset[place] + 1]).chain(subset[place + 1..].iter().copied()).collect(),
-        )
-    })
+    let mut all = vec![];
+    for_each_subset(variables, size, |subset| all.push(subset.to_vec()));
+    all.into_iter()
 }

@@ -201,10 +201,8 @@ impl Shape {
         if let Some(&variable) = monomial.iter().find(|&&variable| variable as usize >= variables) {
             return Err(SosError::Variable { variable, variables });
         }
-        let mut sorted = monomial.to_vec();
-        sorted.sort_unstable();
-        let odd_runs = sorted.chunk_by(|a, b| a == b).filter(|run| run.len() % 2 == 1);
-        let reduced: Vec<u32> = odd_runs.map(|run| run[0]).collect();
+        let mut reduced = monomial.to_vec();
+        squarecert_model::reduce(&mut reduced);
         if reduced.len() > degree {
             Err(SosError::Monomial { found: reduced.len(), degree })
         } else {

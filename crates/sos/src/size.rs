@@ -1,5 +1,7 @@
 //! What a relaxation will cost, known before anything is allocated.
 
+use squarecert_model::subsets::binomial;
+
 use crate::{Parity, SosError};
 
 /// Bytes per entry of the square: 10 for two matrices and the table of classes, 20 for the acceleration's
@@ -56,16 +58,4 @@ impl Size {
         let highest_degree = (2..degree).step_by(2).take_while(|&lower| size(lower).fits(limit)).last();
         Err(SosError::TooLarge { degree, variables, needed: size(degree).bytes(), limit, highest_degree })
     }
-}
-
-/// `C(n, k)`, or infinity as soon as it overflows.
-pub(crate) fn binomial(n: usize, k: usize) -> f64 {
-    let mut value = 1.0f64;
-    for taken in 0..k.min(n - k) {
-        value = (value * (n - taken) as f64 / (taken + 1) as f64).round();
-        if value.is_infinite() {
-            break;
-        }
-    }
-    value
 }

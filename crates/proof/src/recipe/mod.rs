@@ -9,7 +9,6 @@ mod pairs;
 mod placement;
 mod rows;
 mod sandwich;
-pub mod subsets;
 #[cfg(test)]
 mod tests;
 

@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use squarecert_linalg::SparseMatrix;
 use squarecert_model::Polynomial;
 use squarecert_model::fourier::set_bits;
+use squarecert_model::subsets::{binomial, for_each_subset};
 
 use super::MAX_DEGREE;
 use super::cauchy_schwarz::{Quotients, cross_coefficient};
 use super::rows::{Ranks, Rows};
-use super::subsets::{binomial, for_each_subset};
 use crate::rejection::require;
 use crate::{Fault, Limits};
 

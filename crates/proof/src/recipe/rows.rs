@@ -1,7 +1,8 @@
 //! Numbers the rows of a matrix: sets of variables by size, then by their largest variable, their next
 //! largest, and so on.
 
-use super::subsets::binomial;
+use squarecert_model::subsets::binomial;
+
 use crate::Fault;
 use crate::rejection::require;
 

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 
 use squarecert_model::fourier::{set_bits, walsh_hadamard};
+use squarecert_model::subsets::{binomial, for_each_subset};
 use squarecert_model::{Literal, Predicate, TruthTable};
 
-use crate::recipe::subsets::{binomial, for_each_subset};
 use crate::rejection::{require, required};
 use crate::step::{Majorant, Numerators};
 use crate::{Fault, Replay};

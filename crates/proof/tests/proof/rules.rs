@@ -350,6 +350,13 @@ fn wrong_steps_are_rejected_for_their_own_reason() {
 }
 
 #[test]
+fn splits_nest_as_deep_as_the_format_promises() {
+    let innermost = json!([{"square": [[0.0, [[1, [0]], [1, [1]], [1, [2]]]]]}]);
+    let steps = (0..24).fold(innermost, |inner, _| json!([{"split": {"variable": 0, "cases": [inner, []]}}]));
+    assert_eq!(least_cost(&problem(Wcnf, "1 1 2 3 0"), &steps), Ok(Some(0)));
+}
+
+#[test]
 fn a_claim_must_be_reached() {
     let steps = json!([{"expand": 2}, {"square": [[0.25, [[1, [0]], [1, [1]], [1, [2]]]]]}]);
     let accepted = |claim| check(&triangle(), &proof(&steps, claim).unwrap(), &Limits::default()).is_ok();

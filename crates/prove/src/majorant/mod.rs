@@ -14,7 +14,7 @@ use std::collections::HashMap;
 
 use squarecert_linalg::Deadline;
 use squarecert_model::Predicate;
-use squarecert_proof::recipe::subsets::binomial;
+use squarecert_model::subsets::binomial;
 use squarecert_proof::step::Majorant;
 use squarecert_proof::{Replay, Step};
 

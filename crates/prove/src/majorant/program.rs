@@ -2,7 +2,7 @@
 
 use microlp::{ComparisonOp, OptimizationDirection};
 use squarecert_model::Predicate;
-use squarecert_proof::recipe::subsets::binomial;
+use squarecert_model::subsets::binomial;
 use squarecert_proof::step::Numerators;
 
 /// The longest predicate that is treated by its truth table, with a row of the program for each entry.

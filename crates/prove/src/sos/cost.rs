@@ -2,7 +2,7 @@
 
 use squarecert_sos::Size;
 
-use crate::session::Session;
+use crate::session::{LONGEST_PLAN, Session};
 
 /// One step, per cubed row for the products and per squared row for the passes over the classes.
 const STEP_SECONDS: (f64, f64) = (3.5e-12, 6e-9);
@@ -12,9 +12,6 @@ const PROOF_SECONDS: (f64, f64) = (2e-11, 7e-8);
 
 /// With fewer steps than this, a smaller basis solved further proves more.
 const PLANNED_STEPS: f64 = 120.0;
-
-/// Without a time limit, plans are made for this many seconds.
-const LONGEST_PLAN: f64 = 3600.0;
 
 fn seconds((cubic, quadratic): (f64, f64), rows: f64) -> f64 {
     (cubic * rows + quadratic) * rows * rows

@@ -5,7 +5,7 @@
 //! and prove nothing.
 
 use squarecert_model::Polynomial;
-use squarecert_proof::recipe::subsets::binomial;
+use squarecert_model::subsets::binomial;
 use squarecert_proof::recipe::{MAX_DEGREE, needs_cauchy_schwarz};
 use squarecert_proof::step::{Form, Layout};
 

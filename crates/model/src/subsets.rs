@@ -1,8 +1,12 @@
 //! Counting and listing subsets.
 
-/// `C(n, k)`, rounded.
+/// `C(n, k)`, rounded. It is infinite as soon as it overflows, so a huge request costs no time.
 pub fn binomial(n: usize, k: usize) -> f64 {
-    if k > n { 0.0 } else { (0..k).fold(1.0, |count, i| count * (n - i) as f64 / (i + 1) as f64) }
+    let Some(others) = n.checked_sub(k) else { return 0.0 };
+    let next = |count: f64, i: usize| {
+        Some((count * (n - i) as f64 / (i + 1) as f64).round()).filter(|c| c.is_finite())
+    };
+    (0..k.min(others)).try_fold(1.0, next).unwrap_or(f64::INFINITY)
 }
 
 /// Visits each increasing list of `size` numbers below `n`.

@@ -1,13 +1,10 @@
 """Results, proofs, progress, interruption, and the package as installed."""
 
 import json
-import os
 import pickle
 import re
-import signal
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import pytest
@@ -89,9 +86,9 @@ def test_progress_reports_true_bounds(endless, capsys):
     assert "bound" in capsys.readouterr().err
 
 
-def test_ctrl_c_from_another_thread_stops_a_call(endless):
+def test_ctrl_c_from_another_thread_stops_a_call(endless, ctrl_c_soon):
     # The timer can only fire if the call has released the GIL.
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+    ctrl_c_soon()
     with pytest.raises(KeyboardInterrupt):
         squarecert.bound(endless, time_limit=3600)
 

@@ -1,10 +1,8 @@
 """Completion from arrays and frames, with scikit-learn and TensorLy, and on a Dask cluster."""
 
-import _thread
 import pickle
 import subprocess
 import sys
-import threading
 
 import dask.dataframe as dd
 import numpy as np
@@ -116,8 +114,8 @@ def test_labels_are_in_natural_order_and_two_spellings_give_a_warning():
     assert np.allclose(completer.predict(np.array([["Bern", "day 2"]])), 15, atol=0.01)
 
 
-def test_ctrl_c_ends_a_fit():
-    threading.Timer(0.3, _thread.interrupt_main).start()
+def test_ctrl_c_ends_a_fit(ctrl_c_soon):
+    ctrl_c_soon()
     with pytest.raises(KeyboardInterrupt):
         while True:
             Completer().fit(np.argwhere(SEEN), np.abs(NOISY[SEEN]))

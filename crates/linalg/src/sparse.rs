@@ -67,12 +67,10 @@ impl<T: Copy + Default + Send + Sync> SparseMatrix<T> {
         let mut entries = Vec::with_capacity(total);
         entries.par_extend(rayon::iter::repeat_n(Entry::default(), total).with_min_len(total / parts + 1));
         let (mut rest, mut first_row, mut fillers) = (&mut entries[..], 0, vec![]);
-        for part in 1..=parts {
-            let end_row =
-                if part == parts { rows } else { first_row + (rows - first_row) / (parts + 1 - part) };
-            let (ends, own);
-            (ends, (own, rest)) =
-                (&starts[first_row..=end_row], rest.split_at_mut(starts[end_row] - starts[first_row]));
+        for parts_left in (1..=parts).rev() {
+            let end_row = first_row + (rows - first_row) / parts_left;
+            let ends = &starts[first_row..=end_row];
+            let own = rest.split_off_mut(..starts[end_row] - ends[0]).expect("the rows hold the entries");
             let next = ends[..ends.len() - 1].iter().map(|start| start - ends[0]).collect();
             fillers.push((Filler { first_row, next, entries: own }, ends));
             first_row = end_row;
@@ -85,6 +83,7 @@ impl<T: Copy + Default + Send + Sync> SparseMatrix<T> {
         })?;
         Ok(Self { starts, entries })
     }
+
     /// From `(row, column, value)`. Each row keeps the order of its entries.
     pub fn from_entries(rows: usize, entries: impl Iterator<Item = (usize, u32, T)> + Clone + Sync) -> Self {
         let mut lengths = vec![0; rows];

@@ -167,11 +167,10 @@ impl Problem {
         self.add_constant(weight)
     }
 
-    /// A copy in which a last, hard constraint makes one of the problem's literals true.
-    pub fn assuming(&self, literal: Literal) -> Self {
-        let mut case = self.clone();
-        case.add(Predicate::Or, &[literal], Weight::Hard).expect("the variable exists");
-        case
+    /// The case in which one of the problem's literals is true, by a last, hard constraint.
+    pub fn assuming(mut self, literal: Literal) -> Self {
+        self.add(Predicate::Or, &[literal], Weight::Hard).expect("the variable exists");
+        self
     }
 
     /// Whether each constraint is of a kind that is blind to negating every variable, as a cut's edges are.

@@ -120,9 +120,7 @@ fn split(session: &mut Session<'_>, tree: &mut Vec<Case>, parent: usize, relaxat
     let whole = &*session;
     let bound_child = |&value: &bool| {
         let assumed = [&assumed[..], &[Literal::new(*variable, value)]].concat();
-        let problem = assumed
-            .iter()
-            .fold(whole.problem.clone(), |problem: Problem, &literal| problem.assuming(literal));
+        let problem = assumed.iter().copied().fold(whole.problem.clone(), Problem::assuming);
         let mut case = whole.case(&problem);
         let Relaxed { leanings, seconds } = relaxation(&mut case);
         let (variable, seconds) = (least_sure(&leanings), CASE_SECONDS.0 + CASE_SECONDS.1 * seconds);

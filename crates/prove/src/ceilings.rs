@@ -1,7 +1,7 @@
 //! Provers think in *ceilings*: upper bounds on `offset − cost`, the function that the checker bounds. These
 //! are the ceilings that matter to a session.
 
-use squarecert_model::Decimal;
+use squarecert_model::{Decimal, Polynomial};
 use squarecert_proof::{Replay, Step};
 
 use crate::Goal;
@@ -55,6 +55,11 @@ impl<'a> Session<'a> {
 
 fn drops_objective(replay: &Replay<'_>) -> bool {
     replay.steps().first().is_some_and(|step| **step == Step::Feasibility)
+}
+
+/// The ceiling of a replay, whose `polynomial` this is, without the linear and quadratic levels.
+pub fn beside_quadratic(replay: &Replay<'_>, polynomial: &Polynomial<f64>) -> f64 {
+    polynomial.constant + polynomial.select_degrees(|degree| degree > 2).norm() + pending_gain(replay)
 }
 
 /// What the constraints that are not in the replay's polynomial add to its ceiling.

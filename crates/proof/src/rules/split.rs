@@ -26,7 +26,7 @@ pub fn apply(replay: &mut Replay<'_>, Split { variable, cases }: &Split) -> Resu
 
     let mut costs = vec![];
     for (value, steps) in [true, false].into_iter().zip(cases) {
-        let case = problem.assuming(Literal::new(*variable, value));
+        let case = problem.clone().assuming(Literal::new(*variable, value));
         let mut start = Replay::new(&case, limits.clone());
         start.randomized_tests = replay.randomized_tests.clone();
         let verified = start.apply_all(steps).and_then(|end| end.conclude());

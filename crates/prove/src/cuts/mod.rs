@@ -18,7 +18,7 @@ use std::time::Instant;
 
 use squarecert_proof::Replay;
 
-use crate::ceilings::pending_gain;
+use crate::ceilings::beside_quadratic;
 use crate::mixing::MIN_RANK;
 use crate::session::Session;
 use checkpoint::{Candidate, Checkpoints};
@@ -133,10 +133,7 @@ fn set_up(session: &mut Session<'_>, base: &Replay<'_>) -> Option<(Lagrangian, f
     let constraints: Vec<_> = constraints.into_iter().map(|constraint| graph.place(constraint)).collect();
     let mut solver = Lagrangian::new(graph, rank, &mut session.rng);
     solver.add(constraints);
-    Some((
-        solver,
-        polynomial.constant + polynomial.select_degrees(|degree| degree > 2).norm() + pending_gain(base),
-    ))
+    Some((solver, beside_quadratic(base, &polynomial)))
 }
 
 fn separate(session: &mut Session<'_>, solver: &Lagrangian, round: usize) -> Vec<Inequality> {

@@ -6,7 +6,7 @@ mod ascent;
 use squarecert_proof::step::{Form, Layout};
 use squarecert_proof::{Draft, Replay};
 
-use crate::ceilings::pending_gain;
+use crate::ceilings::beside_quadratic;
 use crate::mixing::{MIN_RANK, Vectors};
 use crate::session::Session;
 use ascent::{Ascent, Tolerance};
@@ -45,8 +45,7 @@ impl<'a> Quadratic<'a> {
             .terms()
             .fold(0.0, |unit, term| term.1.abs().max(unit));
         let layout = Layout { degrees: vec![1, 2], unit, form: Form::Bordered };
-        let rest =
-            polynomial.constant + polynomial.select_degrees(|degree| degree > 2).norm() + pending_gain(base);
+        let rest = beside_quadratic(base, &polynomial);
         Some(Self { draft: base.draft(layout).ok()?, rest, mean: polynomial.constant, base: base.clone() })
     }
 
@@ -59,9 +58,12 @@ impl<'a> Quadratic<'a> {
     /// If only the tolerance keeps the relaxation from ending the run, as on a planted instance, tries a
     /// finer one.
     pub fn close_gap(&self, session: &mut Session<'a>, vectors: &mut Vectors, name: &str) {
+        if session.done() {
+            return;
+        }
         let primal = self.primal(vectors);
         let room = session.sufficient_ceiling(&self.base) - primal;
-        if !session.done() && FINEST * room > self.tolerance() * (primal - self.rest) {
+        if FINEST * room > self.tolerance() * (primal - self.rest) {
             self.offer_within(session, vectors, Tolerance::Absolute(0.8 * room), name);
         }
     }

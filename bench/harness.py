@@ -104,6 +104,12 @@ def installed(program: str) -> bool:
     return shutil.which(program) is not None
 
 
+def peer_libraries() -> dict[str, str]:
+    """The environment in which CSDP finds its own library, and both it and DSDP find OpenBLAS."""
+    folders = [WORK / "conda/lib", *(library.parent for library in WORK.glob("csdp/**/libsdp.so.0"))]
+    return {"LD_LIBRARY_PATH": os.pathsep.join(map(str, folders))}
+
+
 @functools.cache
 def install_package() -> None:
     """Installs the Python package from this checkout, for the suites that call it."""

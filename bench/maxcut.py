@@ -80,7 +80,7 @@ def interior_point(program: str, problem: Path | None, sdp: float, own: Run, opt
     )
     flags = ["-gaptol", str(ACCURACY / 2)] if program == "dsdp5" else []
     command: list[harness.Argument] = ["env", "-C", problem.parent, program, problem, *flags]
-    run = harness.measure(command, options.cap, env={"LD_LIBRARY_PATH": str(harness.WORK / "conda/lib")})
+    run = harness.measure(command, options.cap, env=harness.peer_libraries())
     value = re.search(r"(?:Dual objective value|DSDP Solution) *: *(\S+)", run.stdout)
     if not run.timed_out and not (value and accurate(abs(float(value[1])), sdp)):
         return "failed"

@@ -50,7 +50,7 @@ def csdp(graph: Path, n: int, value: float, own: Run, options: Options) -> str:
     harness.measure([sys.executable, PEER, graph, "sdpa", problem], options.cap + 60)
     (problem.parent / "param.csdp").write_text(f"axtol={ACCURACY}\natytol={ACCURACY}\nobjtol={ACCURACY}\n")
     command: list[harness.Argument] = ["env", "-C", problem.parent, "csdp", problem]
-    run = harness.measure(command, options.cap, env={"LD_LIBRARY_PATH": str(harness.WORK / "conda/lib")})
+    run = harness.measure(command, options.cap, env=harness.peer_libraries())
     found = re.search(r"Primal objective value: *(\S+)", run.stdout)
     weight = sum(int(line.split()[2]) for line in graph.read_text().splitlines()[1:])
     if run.timed_out or (found and math.isclose(weight / 2 - float(found[1]), value, rel_tol=ACCURACY)):

@@ -2,6 +2,11 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
+/// Fewer terms than this stay on the calling thread.
+pub(crate) const PARALLEL_TERMS: usize = 1 << 16;
+
 /// The terms of one degree: distinct monomials in lexicographic order, with non-zero coefficients.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Level<T> {
@@ -74,13 +79,10 @@ impl<T: Copy> Polynomial<T> {
 
     /// The variables that occur, in increasing order.
     pub fn support(&self) -> Vec<u32> {
-        let mut occurs = vec![];
-        for &variable in self.levels().flat_map(|level| &level.variables) {
-            if occurs.len() <= variable as usize {
-                occurs.resize(variable as usize + 1, false);
-            }
-            occurs[variable as usize] = true;
-        }
+        let variables = self.levels().flat_map(|level| &level.variables);
+        let mut occurs =
+            vec![false; variables.clone().fold(0, |end, &variable| end.max(variable + 1)) as usize];
+        variables.for_each(|&variable| occurs[variable as usize] = true);
         (0..occurs.len() as u32).filter(|&variable| occurs[variable as usize]).collect()
     }
 
@@ -106,12 +108,21 @@ impl<T: Copy> Polynomial<T> {
     }
 
     /// Converts each coefficient, and renames the variables by an increasing function.
-    pub fn map<U>(&self, rename: impl Fn(u32) -> u32, convert: impl Fn(T) -> U) -> Polynomial<U> {
+    pub fn map<U: Send>(
+        &self,
+        rename: impl Fn(u32) -> u32 + Sync,
+        convert: impl Fn(T) -> U + Sync,
+    ) -> Polynomial<U>
+    where
+        T: Sync,
+    {
         let levels = self.levels().map(|level| {
+            let variables = level.variables.par_iter().with_min_len(PARALLEL_TERMS * level.degree);
+            let coefficients = level.coefficients.par_iter().with_min_len(PARALLEL_TERMS);
             Arc::new(Level {
                 degree: level.degree,
-                variables: level.variables.iter().map(|&variable| rename(variable)).collect(),
-                coefficients: level.coefficients.iter().map(|&coefficient| convert(coefficient)).collect(),
+                variables: variables.map(|&variable| rename(variable)).collect(),
+                coefficients: coefficients.map(|&coefficient| convert(coefficient)).collect(),
             })
         });
         Polynomial { levels: levels.collect(), constant: convert(self.constant) }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use crate::polynomial::PARALLEL_TERMS;
 use crate::{Level, Polynomial};
 
 /// A number that a polynomial can be made of.
@@ -16,9 +17,6 @@ impl<T: Copy + Default + PartialEq + AddAssign + Send + Sync> Coefficient for T 
 /// can do that, or if it is past the second. So memory follows the distinct monomials, and little is sorted
 /// twice.
 const MERGE_THRESHOLDS: (usize, usize) = (1 << 14, 1 << 23);
-
-/// Fewer terms than this are sorted on the calling thread.
-const PARALLEL_SORT: usize = 1 << 16;
 
 /// A polynomial under construction.
 #[derive(Clone, Debug, Default)]
@@ -71,7 +69,7 @@ impl<T: Coefficient> TermSum<T> {
 
     /// The sum.
     pub fn finish(self) -> Polynomial<T> {
-        let large = self.levels.iter().any(|(level, _)| level.coefficients.len() >= PARALLEL_SORT);
+        let large = self.levels.iter().any(|(level, _)| level.coefficients.len() >= PARALLEL_TERMS);
         let levels = self.levels.into_par_iter().with_min_len(if large { 1 } else { usize::MAX });
         let levels = levels.map(|(level, _)| merged(&level));
         let levels = levels.filter(|level| !level.coefficients.is_empty()).map(Arc::new).collect();
@@ -116,54 +114,61 @@ fn compact<T: Coefficient>(level: &mut Level<T>) {
 /// Picks the fastest of three ways that fits: a table of all monomials, packed keys, or comparing slices.
 fn merged<T: Coefficient>(raw: &Level<T>) -> Level<T> {
     let (count, (width, key_bits, index_bits)) = (raw.coefficients.len(), bit_widths(raw));
-    let mut merged = Level::new(raw.degree);
     if key_bits > 128 - index_bits {
         let mut order: Vec<usize> = (0..count).collect();
         order.par_sort_by_key(|&index| raw.monomial(index));
-        for run in order.chunk_by(|&a, &b| raw.monomial(a) == raw.monomial(b)) {
-            if let Some(total) = total(raw, run.iter().copied()) {
-                merged.push(raw.monomial(run[0]), total);
-            }
-        }
-        return merged;
+        return merged_in_order(raw, |place| order[place]);
     }
     let pack =
         |monomial: &[u32]| monomial.iter().fold(0u128, |key, &variable| key << width | u128::from(variable));
-    let mut push = |key: u128, total: T| {
-        let variable = |place: usize| (key >> (place * width)) as u32 & (u32::MAX >> (32 - width));
-        merged.variables.extend((0..raw.degree).rev().map(variable));
-        merged.coefficients.push(total);
-    };
     if key_bits < index_bits {
-        let mut table = vec![T::default(); 1 << key_bits];
+        let (mut table, mut merged) = (vec![T::default(); 1 << key_bits], Level::new(raw.degree));
         raw.terms().for_each(|(monomial, coefficient)| table[pack(monomial) as usize] += coefficient);
-        (0..)
-            .zip(table)
-            .filter(|&(_, total)| total != T::default())
-            .for_each(|(key, total)| push(key, total));
+        for (key, total) in table.into_iter().enumerate().filter(|&(_, total)| total != T::default()) {
+            let variable = |place: usize| (key >> (place * width)) as u32 & (u32::MAX >> (32 - width));
+            merged.variables.extend((0..raw.degree).rev().map(variable));
+            merged.coefficients.push(total);
+        }
         return merged;
     }
+    let indices = (0..count).into_par_iter().with_min_len(PARALLEL_TERMS);
     let mut keys: Vec<u128> =
-        (0..).zip(raw.terms()).map(|(index, term)| pack(term.0) << index_bits | index).collect();
-    if count < PARALLEL_SORT {
+        indices.map(|index| pack(raw.monomial(index)) << index_bits | index as u128).collect();
+    if count < PARALLEL_TERMS {
         keys.sort_unstable()
     } else {
         keys.par_sort_unstable()
     }
-    for run in keys.chunk_by(|a, b| a >> index_bits == b >> index_bits) {
-        if let Some(total) = total(raw, run.iter().map(|&key| key as usize & ((1 << index_bits) - 1))) {
-            push(run[0] >> index_bits, total);
-        }
-    }
-    merged
+    merged_in_order(raw, |place| keys[place] as usize & ((1 << index_bits) - 1))
 }
 
-/// The sum of the coefficients at `indices`, unless they cancel.
-#[inline]
-fn total<T: Coefficient>(raw: &Level<T>, indices: impl Iterator<Item = usize>) -> Option<T> {
-    let mut total = T::default();
-    indices.for_each(|index| total += raw.coefficients[index]);
-    (total != T::default()).then_some(total)
+/// Merges a level whose terms are sorted when read at `index(0)`, `index(1)` and so on.
+fn merged_in_order<T: Coefficient>(raw: &Level<T>, index: impl Fn(usize) -> usize + Sync) -> Level<T> {
+    // Gathering comes first and alone, so that its cache misses overlap.
+    let (degree, mut variables) = (raw.degree, vec![0; raw.variables.len()]);
+    let slots = variables.par_chunks_exact_mut(degree).with_min_len(PARALLEL_TERMS).enumerate();
+    let gather = |(place, slot): (usize, &mut [u32])| {
+        slot.iter_mut().zip(raw.monomial(index(place))).for_each(|(slot, &variable)| *slot = variable);
+        raw.coefficients[index(place)]
+    };
+    let coefficients = slots.map(gather).collect();
+    let mut level = Level { degree, variables, coefficients };
+
+    let (count, mut kept, mut total) = (level.coefficients.len(), 0, T::default());
+    for place in 0..count {
+        total += level.coefficients[place];
+        let ends_run = place + 1 == count || level.monomial(place).iter().ne(level.monomial(place + 1));
+        if ends_run && total != T::default() {
+            level.variables.copy_within(place * degree..(place + 1) * degree, kept * degree);
+            level.coefficients[kept] = std::mem::take(&mut total);
+            kept += 1;
+        }
+    }
+    level.variables.truncate(kept * degree);
+    level.variables.shrink_to_fit();
+    level.coefficients.truncate(kept);
+    level.coefficients.shrink_to_fit();
+    level
 }
 
 #[cfg(test)]

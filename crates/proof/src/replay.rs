@@ -116,10 +116,13 @@ impl<'a> Replay<'a> {
 
     /// The polynomial part of the function being bounded, rounded to doubles, in cost units.
     pub fn polynomial(&self) -> Polynomial<f64> {
+        if let Some(rounded) = self.rounded.get() {
+            return rounded.clone();
+        }
+        // Outside the cell, since a thread that waits for parallel work takes up other jobs meanwhile.
         let tick = self.scale.tick();
-        self.rounded
-            .get_or_init(|| self.polynomial.map(|variable| variable, |ticks| ticks as f64 * tick))
-            .clone()
+        let rounded = self.polynomial.map(|variable| variable, |ticks| ticks as f64 * tick);
+        self.rounded.get_or_init(|| rounded).clone()
     }
 
     /// The weight that a constraint still carries outside the polynomial, rounded, in cost units.

@@ -47,7 +47,7 @@ pub fn refute<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<
         problem.constraint_count() <= (MAX_CONSTRAINTS.0 * problem.variables()).min(MAX_CONSTRAINTS.1);
     let wanted = sparse
         && session.useful_ceiling(replay) == 0.0
-        && (session.bound_first() || spectral::seconds_to_refute(session, base, ROOM_TO_SPARE).is_infinite());
+        && (session.bound_first() || spectral::seconds_to_refute(session, base, &[ROOM_TO_SPARE]).is_none());
     if !wanted || !session.begin("balancing the weights") {
         return;
     }

@@ -78,8 +78,22 @@ impl<'a> Stages<'a> {
         self.base = enumerate::solve_small_components(session, self.base, f64::INFINITY);
         self.learn(session, part(LEARNING_BEFORE, session.time_left()).min(self.prelude));
         self.strong_relaxations(session);
-        session.finish_search();
+        let learning_first = self.looks_unsatisfiable(session);
+        if !learning_first {
+            session.finish_search();
+        }
         self.learn(session, part(LEARNING_LAST, session.time_left()));
+        if learning_first {
+            session.finish_search();
+        }
+    }
+
+    /// Whether a refutation is asked for, and the search has not come halfway from a random assignment to a
+    /// satisfying one.
+    fn looks_unsatisfiable(&self, session: &Session<'a>) -> bool {
+        let violated = session.best_cost().map(|best| (best - session.problem.offset()) as f64);
+        session.options.goal == Goal::Refute
+            && violated.is_some_and(|violated| violated > -0.5 * self.base.polynomial().constant)
     }
 
     fn is_quadratic(&self) -> bool {
@@ -91,10 +105,8 @@ impl<'a> Stages<'a> {
         if session.sufficient_ceiling(&self.base) < session.useful_ceiling(&self.base) {
             return 0.0;
         }
-        let mut estimates = [1.0, balance::BEST_SHARE]
-            .into_iter()
-            .map(|factor| spectral::seconds_to_refute(session, &self.base, factor));
-        estimates.find(|seconds| seconds.is_finite()).unwrap_or(session.time_left())
+        spectral::seconds_to_refute(session, &self.base, &[1.0, balance::BEST_SHARE])
+            .unwrap_or(session.time_left())
     }
 
     /// Clause learning proves few violations, so it is left out once another method is halfway to the best

@@ -113,11 +113,13 @@ pub fn predicted_loss<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
     predictions(session, base).map(|prediction| prediction.1).fold(f64::INFINITY, f64::min)
 }
 
-/// The least time of a plan that would move the bound if it lost `factor` times what is predicted. Infinite
-/// if there is none.
-pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>, factor: f64) -> f64 {
+/// The least time of a plan that would move the bound if it lost a factor times what is predicted, for the
+/// first of the factors that has one.
+pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>, factors: &[f64]) -> Option<f64> {
     let room = session.useful_ceiling(base) - base.polynomial().constant - pending_gain(base);
-    predictions(session, base).find(|(_, loss)| factor * loss < room).map_or(f64::INFINITY, |found| found.0)
+    let predictions: Vec<_> = predictions(session, base).collect();
+    let quickest = |factor: &f64| predictions.iter().find(|(_, loss)| factor * loss < room);
+    factors.iter().find_map(quickest).map(|found| found.0)
 }
 
 /// The best form at the Kikuchi level that the user named.

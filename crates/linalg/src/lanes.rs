@@ -20,7 +20,10 @@ pub const CACHE_BYTES: usize = 16 << 20;
 pub(crate) const PIECES: usize = 64;
 
 /// `f32` or `f64`.
-pub trait Real: Copy + Default + Send + Sync + From<f32> + Add<Output = Self> + Mul<Output = Self> {}
+pub trait Real:
+    bytemuck::Pod + Default + Send + Sync + From<f32> + Add<Output = Self> + Mul<Output = Self>
+{
+}
 
 impl Real for f32 {}
 impl Real for f64 {}

@@ -1,6 +1,7 @@
 //! Numerical building blocks that know nothing about formulas or proofs.
 
 mod block;
+mod border;
 mod cholesky;
 mod deadline;
 mod dense;
@@ -9,6 +10,7 @@ pub mod lanes;
 mod sparse;
 
 pub use block::Block;
+pub use border::Border;
 pub use cholesky::{SparseCholesky, factor_dense, for_each_gram_row};
 pub use deadline::{Deadline, Stopped};
 pub use dense::{Dense, Eigen, Mat, MatMut, MatRef};

@@ -65,7 +65,7 @@ impl<T: Copy + Default + Send + Sync> SparseMatrix<T> {
         let parts = (size_of::<Entry<T>>() * total / CACHE_BYTES)
             .clamp(1, rayon::current_num_threads().min(MOST_FILLERS));
         let mut entries = Vec::with_capacity(total);
-        entries.par_extend(rayon::iter::repeat_n(Entry::default(), total).with_min_len(total / parts + 1));
+        entries.par_extend(rayon::iter::repeat_n(Entry::default(), total).with_min_len(total / parts));
         let (mut rest, mut first_row, mut fillers) = (&mut entries[..], 0, vec![]);
         for parts_left in (1..=parts).rev() {
             let end_row = first_row + (rows - first_row) / parts_left;

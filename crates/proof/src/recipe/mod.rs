@@ -12,7 +12,7 @@ mod sandwich;
 #[cfg(test)]
 mod tests;
 
-use squarecert_linalg::{Deadline, SparseMatrix, Stopped};
+use squarecert_linalg::{Border, Deadline, SparseMatrix, Stopped};
 use squarecert_model::{Polynomial, TermSum};
 
 use crate::rejection::require;
@@ -38,6 +38,7 @@ pub struct Matrix {
     variables: Vec<u32>,
     rows: Rows,
     stored: SparseMatrix,
+    border: Option<Border>,
     operator: Option<PairOperator>,
     constant: f64,
 }
@@ -45,9 +46,9 @@ pub struct Matrix {
 impl Matrix {
     /// Builds the matrix of a polynomial without its constant, whose coefficients `convert` rounds a few
     /// times at most.
-    pub fn build<T: Copy>(
+    pub fn build<T: Copy + Sync>(
         levels: &Polynomial<T>,
-        convert: impl Fn(T) -> f64,
+        convert: impl Fn(T) -> f64 + Sync,
         form: &Form,
         limits: &Limits,
     ) -> Result<Self, Fault> {
@@ -103,6 +104,7 @@ impl Matrix {
         Ok(Self {
             variables,
             rows,
+            border: Border::of(&stored),
             stored,
             operator,
             constant: constant + 2.0 * SINGLE_ROUNDING * mass + UNDERFLOW,
@@ -165,14 +167,14 @@ impl Matrix {
 
 /// Multiplies a [`Matrix`] by `W` vectors at a time, where `W` divides 32.
 pub struct Product<'a, const W: usize> {
-    stored: &'a SparseMatrix,
+    matrix: &'a Matrix,
     operator: Option<Workspace<'a, W>>,
 }
 
 impl<'a, const W: usize> Product<'a, W> {
     /// Allocates the workspace.
     pub fn new(matrix: &'a Matrix) -> Self {
-        Self { stored: &matrix.stored, operator: matrix.operator.as_ref().map(Workspace::new) }
+        Self { matrix, operator: matrix.operator.as_ref().map(Workspace::new) }
     }
 
     /// `product = M · vectors`, where each number that `M` is made of first goes through `read`.
@@ -184,7 +186,11 @@ impl<'a, const W: usize> Product<'a, W> {
         deadline: &Deadline,
     ) -> Result<(), Stopped> {
         deadline.check()?;
-        self.stored.multiply(vectors, product, read);
+        let Matrix { stored, border, .. } = self.matrix;
+        match border {
+            Some(border) => border.multiply(stored, vectors, product, read),
+            None => stored.multiply(vectors, product, read),
+        }
         self.operator
             .as_mut()
             .map_or(Ok(()), |operator| operator.add_product(vectors, product, read, deadline))

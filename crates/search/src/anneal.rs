@@ -104,10 +104,10 @@ fn sweep(
     budget: &mut Budget,
     rng: &mut SmallRng,
 ) {
-    let (count, table) = (landscape.values().len(), THRESHOLDS.as_slice());
+    let (count, table, rise_work) = (landscape.values().len(), THRESHOLDS.as_slice(), landscape.rise_work());
     for start in (0..count).step_by(BLOCK) {
         let block = start..count.min(start + BLOCK);
-        let mut work = block.len() as u64;
+        let mut work = rise_work * block.len() as u64;
         for (variable, threshold) in block.zip(&table[rng.random_range(0..table.len() - BLOCK)..]) {
             // Shifted by a little, so that level moves are sometimes refused and cannot march in step.
             if (landscape.rise(variable) as f32) < temperature * (threshold - 0.02) {
@@ -136,7 +136,7 @@ fn descend(landscape: &mut impl Landscape, record: &mut Record, budget: &mut Bud
                 }
             }
         }
-        budget.spend(landscape.values().len() as u64);
+        budget.spend(landscape.rise_work() * landscape.values().len() as u64);
         if !moved {
             return;
         }

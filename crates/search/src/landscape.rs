@@ -34,6 +34,11 @@ pub(crate) trait Landscape {
     /// How much flipping `variable` would raise the energy, which stands in for the score.
     fn rise(&self, variable: usize) -> i64;
 
+    /// The average work of [`rise`](Self::rise).
+    fn rise_work(&self) -> u64 {
+        1
+    }
+
     /// Flips `variable` and returns the work that this took.
     fn flip(&mut self, variable: usize) -> u64;
 

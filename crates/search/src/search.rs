@@ -13,7 +13,7 @@ use crate::budget::Budget;
 use crate::landscape::{Point, Record, Score};
 use crate::network::{HARD, Network};
 use crate::quadratic::Quadratic;
-use crate::state::State;
+use crate::state::{Purpose, State};
 use crate::walk::Walk;
 use crate::weighting::Weighting;
 
@@ -223,7 +223,7 @@ impl Model {
                 anneal(|values| quadratic.at(values), start, heat, floor, budget, rng)
             }
             (Self::Network(network), Strategy::Anneal(heat)) => anneal(
-                |values| State::new(network, values, &network.weights, false),
+                |values| State::new(network, values, &network.weights, Purpose::Sweeping),
                 start,
                 heat,
                 floor,

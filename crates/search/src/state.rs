@@ -1,12 +1,29 @@
 //! An assignment on a [`Network`].
 //!
 //! Invariant: `rises[v]` is exactly how much flipping `v` would change the total energy of the rules under
-//! their current weights, and every variable with a negative rise is among the candidates.
+//! their current weights, and every variable with a negative rise is among the candidates. Both leave out the
+//! tallies that are *looked up*: their share is worked out when a rise is asked for.
 
 use squarecert_model::Literal;
 
 use crate::landscape::{IndexSet, Landscape, Score};
 use crate::network::{HARD, MOST_GROWTH, Network, slot};
+use crate::tally::Tally;
+
+/// A sweep refuses most flips, but not so many that it pays to keep up the rises of a tally this long.
+const LONG_TALLY: usize = 64;
+/// The work of looking up one variable's rise in one tally.
+const LOOK_UP_WORK: u64 = 6;
+
+/// How a strategy finds its flips.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// It asks about every variable in turn, and long tallies are looked up.
+    Sweeping,
+    /// It picks among the candidates. Soft tallies are graded like hard ones, which guides it but distorts
+    /// the cost.
+    Weighting,
+}
 
 /// What a flip reads and writes of each rule, kept together for the cache.
 #[derive(Clone, Copy)]
@@ -60,12 +77,13 @@ pub(crate) struct State<'a> {
     totals: Vec<i128>,
     /// For each variable of each tally, what flipping it would add to the total.
     steps: Vec<i128>,
-    /// Whether soft tallies are graded like hard ones, which guides a search but distorts the cost.
-    grade_soft: bool,
+    purpose: Purpose,
+    /// The variables of all tallies that are looked up.
+    looked_up: usize,
 }
 
 impl<'a> State<'a> {
-    pub fn new(network: &'a Network, values: &[bool], weights: &[i64], grade_soft: bool) -> Self {
+    pub fn new(network: &'a Network, values: &[bool], weights: &[i64], purpose: Purpose) -> Self {
         let rules = network.prices.len();
         let mut state = Self {
             network,
@@ -81,7 +99,8 @@ impl<'a> State<'a> {
             broken_soft: IndexSet::new(rules),
             totals: vec![],
             steps: vec![0; network.tallies.iter().map(|tally| tally.variables.len()).sum()],
-            grade_soft,
+            purpose,
+            looked_up: 0,
         };
         for (rule, &weight) in weights.iter().enumerate() {
             let mut cell = Cell { weight, count: 0, culprit: 0 };
@@ -99,6 +118,7 @@ impl<'a> State<'a> {
                 let (tally, steps) = (&network.tallies[index], state.step_span(rule));
                 state.totals.push(tally.evaluate(values, &mut state.steps[steps]));
                 broken = tally.distance(state.totals[index]) > 0;
+                state.looked_up += if state.looks_up(tally) { tally.variables.len() } else { 0 };
             }
             if broken {
                 state.set_broken(rule, true);
@@ -138,18 +158,42 @@ impl<'a> State<'a> {
         span.start - first..span.end - first
     }
 
+    #[inline]
+    fn looks_up(&self, tally: &Tally) -> bool {
+        self.purpose == Purpose::Sweeping && tally.variables.len() >= LONG_TALLY
+    }
+
+    /// How the energy of a tally's rule changes with a step of its total.
+    #[inline]
+    fn rise_by_step(&self, rule: usize) -> impl Fn(i128) -> i64 + use<'a> {
+        let (network, index) = (self.network, rule - self.network.parities.end);
+        let (tally, total, weight) = (&network.tallies[index], self.totals[index], self.cells[rule].weight);
+        let graded = self.purpose == Purpose::Weighting || network.prices[rule] == HARD;
+        let now = tally.energy(total, weight, graded);
+        move |step| tally.energy(total + step, weight, graded) - now
+    }
+
+    fn looked_up_rise(&self, variable: usize) -> i64 {
+        let share = |&(rule, position): &(u32, u32)| {
+            let (rule, index) = (rule as usize, rule as usize - self.network.parities.end);
+            let tally = &self.network.tallies[index];
+            (self.looks_up(tally) && !tally.is_safe(self.totals[index]))
+                .then(|| self.rise_by_step(rule)(self.steps[self.step_span(rule).start + position as usize]))
+        };
+        self.network.in_tallies[variable].iter().filter_map(share).sum()
+    }
+
     /// Adds a rule's share to the rises, or with a `sign` of −1 takes it back. Returns the work.
     fn contribute(&mut self, rule: usize, sign: i64) -> u64 {
         let (network, Cell { weight, count, culprit }) = (self.network, self.cells[rule]);
         if let Some(index) = rule.checked_sub(network.parities.end) {
-            let (tally, total) = (&network.tallies[index], self.totals[index]);
-            if tally.is_safe(total) {
+            let tally = &network.tallies[index];
+            if self.looks_up(tally) || tally.is_safe(self.totals[index]) {
                 return 4;
             }
-            let graded = self.grade_soft || network.prices[rule] == HARD;
-            let now = tally.energy(total, weight, graded);
-            for (&variable, step) in tally.variables.iter().zip(&self.steps[self.step_span(rule)]) {
-                self.rises.add(variable as usize, sign * (tally.energy(total + step, weight, graded) - now));
+            let rise = self.rise_by_step(rule);
+            for (&variable, &step) in tally.variables.iter().zip(&self.steps[self.step_span(rule)]) {
+                self.rises.add(variable as usize, sign * rise(step));
             }
             10 + 4 * tally.variables.len() as u64
         } else if count == 0 {
@@ -229,7 +273,11 @@ impl Landscape for State<'_> {
 
     #[inline]
     fn rise(&self, variable: usize) -> i64 {
-        self.rises.values[variable]
+        self.rises.values[variable] + if self.looked_up == 0 { 0 } else { self.looked_up_rise(variable) }
+    }
+
+    fn rise_work(&self) -> u64 {
+        1 + (LOOK_UP_WORK * self.looked_up as u64).div_ceil(self.values.len().max(1) as u64)
     }
 
     fn flip(&mut self, variable: usize) -> u64 {
@@ -258,6 +306,7 @@ impl Landscape for State<'_> {
 #[cfg(test)]
 mod tests {
     use rand::Rng;
+    use squarecert_model::{Predicate, Problem, Sense, Weight};
     use squarecert_testkit::{awkward_problem, rng};
 
     use super::*;
@@ -266,8 +315,10 @@ mod tests {
     fn flips_and_new_weights_keep_the_score_and_the_rises_exact() {
         for seed in 0..500 {
             let (problem, rng) = (awkward_problem(seed, 8, 6), &mut rng(seed));
-            let (network, graded) = (Network::new(&problem), seed % 2 == 0);
-            let mut state = State::new(&network, &vec![false; problem.variables()], &network.weights, graded);
+            let (network, purpose) =
+                (Network::new(&problem), [Purpose::Weighting, Purpose::Sweeping][seed as usize % 2]);
+            let mut state =
+                State::new(&network, &vec![false; problem.variables()], &network.weights, purpose);
             for _ in 0..40 {
                 let variable = rng.random_range(0..problem.variables());
                 let rise = state.rise(variable);
@@ -277,9 +328,33 @@ mod tests {
                 let Score { infeasibility, cost } = state.score();
                 assert_eq!((infeasibility == 0).then_some(cost), problem.cost(&state.values), "seed {seed}");
                 let weights: Vec<i64> = state.cells.iter().map(|cell| cell.weight).collect();
-                let fresh = State::new(&network, &state.values, &weights, graded);
+                let fresh = State::new(&network, &state.values, &weights, purpose);
                 assert_eq!(state.rises.values, fresh.rises.values, "seed {seed}");
             }
         }
+    }
+
+    #[test]
+    fn rises_that_are_looked_up_equal_those_that_are_kept_up() {
+        let (mut problem, rng) = (Problem::new(Sense::Min), &mut rng(1));
+        for length in [3, LONG_TALLY, LONG_TALLY + 9, 5] {
+            let literals: Vec<_> =
+                (0..length as u32).map(|variable| Literal::new(variable, rng.random())).collect();
+            problem.add(Predicate::AtMost(length as u32 / 2), &literals, Weight::Hard).unwrap();
+        }
+        let (network, values) = (Network::new(&problem), vec![false; problem.variables()]);
+        let [mut sweeping, mut weighting] = [Purpose::Sweeping, Purpose::Weighting]
+            .map(|purpose| State::new(&network, &values, &network.weights, purpose));
+        let rises =
+            |state: &State<'_>| (0..values.len()).map(|variable| state.rise(variable)).collect::<Vec<_>>();
+        for _ in 0..200 {
+            let variable = rng.random_range(0..values.len());
+            for state in [&mut sweeping, &mut weighting] {
+                state.flip(variable);
+                state.stiffen(0.01);
+            }
+            assert_eq!(rises(&sweeping), rises(&weighting));
+        }
+        assert_ne!(sweeping.rises.values, weighting.rises.values);
     }
 }

@@ -10,7 +10,7 @@ use rand::rngs::SmallRng;
 use crate::budget::Budget;
 use crate::landscape::{Landscape, Record, pick};
 use crate::network::{HARD, Network};
-use crate::state::State;
+use crate::state::{Purpose, State};
 
 /// Improving variables compared for each flip: trades greed against time and variety. Where a flip updates a
 /// long tally anyway, as many again cost nothing.
@@ -77,7 +77,7 @@ impl<'a> Weighting<'a> {
         let short = multipliers.iter().filter(|&&rule| rule < network.parities.end);
         short.for_each(|&rule| weights[rule] = mean_soft_weight);
         Self {
-            state: State::new(network, values, &weights, true),
+            state: State::new(network, values, &weights, Purpose::Weighting),
             temperament: Temperament::random(rng),
             multipliers,
             mean_soft_weight,

@@ -176,6 +176,33 @@ pub struct Comparison<'a> {
     pub equation: bool,
 }
 
+impl Comparison<'_> {
+    /// How far the extremes of the left-hand side may move before the comparison can no longer hold, as
+    /// [`Constraint::can_be`] judges it.
+    pub fn room(&self, fixed: impl Fn(usize) -> Option<bool>) -> i128 {
+        let (least, most) = extremes(self.products.iter().copied(), fixed);
+        (most - self.right).min(if self.equation { self.right - least } else { i128::MAX })
+    }
+}
+
+/// The least and the greatest total, if each product varies by itself.
+fn extremes<'a>(
+    products: impl Iterator<Item = (i128, &'a [Literal])>,
+    fixed: impl Fn(usize) -> Option<bool>,
+) -> (i128, i128) {
+    let truth = |literal: &Literal| fixed(literal.variable()).map(|value| literal.holds(value));
+    let (mut least, mut most) = (0, 0);
+    for (coefficient, factors) in products {
+        if factors.iter().all(|factor| truth(factor) != Some(false)) {
+            let settled = factors.iter().all(|factor| truth(factor).is_some());
+            let otherwise = if settled { coefficient } else { 0 };
+            least += coefficient.min(otherwise);
+            most += coefficient.max(otherwise);
+        }
+    }
+    (least, most)
+}
+
 impl<'a> Constraint<'a> {
     /// Whether the constraint holds when each variable has the given value.
     #[inline]
@@ -198,15 +225,7 @@ impl<'a> Constraint<'a> {
                 rows.any(|(row, &holds)| holds == verdict && row & set == set && row & clear == 0)
             }
             Predicate::Sum(sum) => {
-                let (mut least, mut most) = (0, 0);
-                for (coefficient, factors) in sum.products(self.literals) {
-                    if factors.iter().all(|factor| truth(factor) != Some(false)) {
-                        let settled = factors.iter().all(|factor| truth(factor).is_some());
-                        let otherwise = if settled { coefficient } else { 0 };
-                        least += coefficient.min(otherwise);
-                        most += coefficient.max(otherwise);
-                    }
-                }
+                let (least, most) = extremes(sum.products(self.literals), &fixed);
                 [least, sum.right.clamp(least, most), most].iter().any(|&total| sum.accepts(total) == verdict)
             }
             counting => {

@@ -1,8 +1,9 @@
 //! Every method that may help, from the cheapest. The main search runs in instalments between them.
 
+use squarecert_model::Constraint;
 use squarecert_proof::{Replay, Step};
 
-use super::{feasibility, glance, has_useful_slacks, objective, quadratic_part};
+use super::{feasibility, glance, has_useful_slacks, is_count_or_sum, objective, quadratic_part};
 use crate::cuts::{Effort, Relaxed};
 use crate::session::Session;
 use crate::spectral::{self, Reach};
@@ -42,6 +43,7 @@ pub fn run(session: &mut Session<'_>) {
     let prelude = (PRELUDE_SHARE * sos::first_seconds(session)).max(MOMENT_SECONDS);
     if session.problem.variables() > TINY_VARIABLES {
         gauss::prove(session, &replay);
+        multipliers_first(session, &replay);
         session.briefly(prelude, |session| majorant::prove(session, &replay, cheapest_relaxation));
     }
     match expansion::expand(session, replay.clone()) {
@@ -187,6 +189,19 @@ impl<'a> Stages<'a> {
         if degree == 3 {
             spectral::prove(session, &base, Reach::Higher);
         }
+    }
+}
+
+/// Soft counts and sums have a quick bound by multipliers, while the spectral certificate on their expansion
+/// or their majorants may take all of the time.
+fn multipliers_first<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
+    let suited = |c: Constraint<'_>| !c.hard && c.literals.len() > 2 && is_count_or_sum(c);
+    if !session.bound_first() && session.problem.constraints().any(suited) {
+        session.briefly(PRELUDE_SHARE * session.time_left(), |session| {
+            if let Some(quadratic) = expansion::expand_up_to(session, replay.clone(), 2) {
+                cuts::prove(session, &quadratic, Effort::Constraints);
+            }
+        });
     }
 }
 

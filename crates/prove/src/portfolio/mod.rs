@@ -33,10 +33,11 @@ pub fn expand_with_penalties<'a>(session: &mut Session<'a>, replay: &Replay<'a>)
 /// Whether multipliers on slacks can prove anything. On soft clauses alone they cannot, as one half for every
 /// variable meets them all.
 fn has_useful_slacks(session: &Session<'_>) -> bool {
-    let counts = |c: Constraint<'_>| {
-        matches!(c.predicate, Predicate::AtLeast(_) | Predicate::AtMost(_) | Predicate::Sum(_))
-    };
-    session.has_hard || session.problem.constraints().any(counts)
+    session.has_hard || session.problem.constraints().any(is_count_or_sum)
+}
+
+fn is_count_or_sum(constraint: Constraint<'_>) -> bool {
+    matches!(constraint.predicate, Predicate::AtLeast(_) | Predicate::AtMost(_) | Predicate::Sum(_))
 }
 
 /// `base`, the expansion of `replay`, if it is quadratic. Otherwise the longer constraints stay out, to enter

@@ -1,6 +1,8 @@
 //! Finishes a spectral step: estimates the largest eigenvalue, picks the cheapest test, and has the checker
 //! run it.
 
+use std::time::Instant;
+
 use rand::Rng;
 use squarecert_linalg::{Lanczos, SparseCholesky};
 use squarecert_proof::recipe::{Matrix, Product};
@@ -48,6 +50,8 @@ pub struct Spectrum {
     pub error: f64,
     pub bottom: f64,
     pub steps: usize,
+    /// What one of them took, by the clock.
+    pub step_seconds: f64,
 }
 
 /// A matrix with a weight for each row.
@@ -92,7 +96,7 @@ impl<'d, 'a> Weighted<'d, 'a> {
             (0..scales.len()).map(|row| start(row) + noise * session.rng.random_range(-1.0..1.0)).collect();
         let (mut lanczos, mut product, mut scaled) =
             (Lanczos::new(&start), Product::new(self.matrix()), vec![[0.0]; start.len()]);
-        let mut next_look = 9;
+        let (mut next_look, started) = (9, Instant::now());
         loop {
             let mut outcome = Ok(());
             let alive = lanczos.step(|vector, result| {
@@ -119,6 +123,7 @@ impl<'d, 'a> Weighted<'d, 'a> {
                 error: top - lanczos.largest(earlier),
                 bottom: 2.0 * bottom - lanczos.smallest(earlier),
                 steps,
+                step_seconds: started.elapsed().as_secs_f64() / steps as f64,
             };
             if !alive || steps > 20 * start.len().min(2_000) || enough(&spectrum) {
                 return Some(spectrum);

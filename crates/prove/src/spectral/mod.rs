@@ -23,6 +23,9 @@ const PREDICTION_SLACK: f64 = 1.03;
 /// The relative margin above the eigenvalue lies in this range: as fine as a moment's work gives.
 const MARGINS: (f64, f64) = (2e-6, 2e-3);
 const MOMENT_SECONDS: f64 = 0.1;
+/// The steps of Lanczos that take as long as one product of the test, with a little to spare: on a stored
+/// matrix, and on an operator.
+const STEPS_PER_PRODUCT: (f64, f64) = (2.0, 3.5);
 /// Lanczos stops early if a sufficient bound is this many of its errors away. Thin spectral edges converge
 /// slowly.
 const ROOM_PER_ERROR: f64 = 4.0;
@@ -212,9 +215,15 @@ fn attempt<'a>(
     let seconds = (WEIGHT_SECONDS * if decisive { 5.0 } else { 1.0 }).min(0.3 * session.time_left());
     let improvable = comfortable >= sufficient && weighted.value(0.9 * spectrum.top) < useless;
     let slow = weights::FLATTENING_PRODUCTS * weighted.product_seconds() > MOMENT_SECONDS;
-    if improvable && slow && !session.bound_first() && weighted.value(INTERIM * spectrum.top) < useless {
-        let proved = weighted.certify(session, spectrum, INTERIM * spectrum.top, false);
-        proved.iter().for_each(|proved| session.offer(proved, &plan.name));
+    let (interim, mut to_beat) = (lambda.max(INTERIM * spectrum.top), useless);
+    if improvable
+        && slow
+        && !session.bound_first()
+        && weighted.value(interim) < useless
+        && let Some(proved) = weighted.certify(session, spectrum, interim, false)
+    {
+        session.offer(&proved, &plan.name);
+        to_beat = weighted.value(interim);
     }
     if improvable
         && let Some(weights) = weights::optimised(session, draft.matrix(), seconds)
@@ -227,7 +236,7 @@ fn attempt<'a>(
             (weighted, (spectrum, lambda)) = (optimised, estimate);
         }
     }
-    if weighted.value(lambda) < useless
+    if weighted.value(lambda) < to_beat
         && let Some(proved) = weighted.certify(session, spectrum, lambda, true)
     {
         session.offer(&proved, &plan.name);
@@ -246,20 +255,27 @@ pub fn estimate<'a>(
     // Lanczos and the test take about the same number of products.
     let coarsest = margin_for(0.5 * precision.time_share * session.time_left() / seconds);
     let quick = margin_for(MOMENT_SECONDS / seconds);
-    let margin = quick.clamp(MARGINS.0, MARGINS.1).max(coarsest);
+    let planned = quick.clamp(MARGINS.0, MARGINS.1).max(coarsest);
+    // The plan may be too hopeful for this machine, and a test that the time limit cuts off proves nothing.
+    let steps =
+        if weighted.draft.matrix().stored().is_some() { STEPS_PER_PRODUCT.0 } else { STEPS_PER_PRODUCT.1 };
+    let deadline = session.deadline.clone();
+    let margin = |s: &Spectrum| planned.max(margin_for(deadline.remaining() / (steps * s.step_seconds)));
     let (useless, sufficient) = (weighted.lambda(precision.useless), weighted.lambda(precision.sufficient));
     let sufficient = sufficient - 1e-6 * sufficient.abs();
     let roomy = |s: &Spectrum| {
-        quick > margin && sufficient - s.top > (ROOM_PER_ERROR * s.error).max(s.error + margin * s.top)
+        quick > planned && sufficient - s.top > (ROOM_PER_ERROR * s.error).max(s.error + planned * s.top)
     };
     let spectrum = weighted.spectrum(session, &[], |s| {
-        (s.error < 0.5 * margin * s.top && s.steps as f64 > 0.5 / margin.sqrt())
+        (s.error < 0.5 * margin(s) * s.top && s.steps as f64 > 0.5 / margin(s).sqrt())
             || roomy(s)
             || (s.top > useless && s.error < 0.01 * s.top)
     })?;
-    let tight = spectrum.top + spectrum.error + margin * spectrum.top;
+    let claim = |margin: f64| spectrum.top + spectrum.error + margin * spectrum.top;
+    // Haste is no reason to give up more than half of the gain.
+    let tight = claim(margin(&spectrum)).min(claim(planned).midpoint(useless)).max(claim(planned));
     // A finer margin than planned is worth its time if it ends the run.
-    let within_reach = sufficient > spectrum.top + spectrum.error + coarsest.max(MARGINS.0) * spectrum.top;
+    let within_reach = sufficient > claim(coarsest.max(MARGINS.0));
     Some((
         spectrum,
         if roomy(&spectrum) || (within_reach && sufficient < tight) { sufficient } else { tight },

@@ -144,7 +144,7 @@ impl Packing<'_> {
         let mut echelon = Echelon::new(system.free.len());
         let (words, checks) = (echelon.words as u64, system.checks.len() as u64);
         (8 * words * (checks + 2 * checks.min(64 * words)) <= self.budget.bytes).then_some(())?;
-        self.spend(words * equations.len() as u64)?;
+        self.spend(system.substitution_work())?;
         let rows = system.dense_checks(self.budget.deadline)?;
         // After the first contradiction, looking for more may cost as much again as finding that one.
         let (mut effort, mut patience) = (WORK_PER_LITERAL * equations.len() as u64, None);

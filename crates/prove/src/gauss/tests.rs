@@ -89,3 +89,18 @@ fn running_out_of_work_or_memory_gives_no_assignment() {
         assert!(eliminate(&replay, work, memory).assignment.is_none());
     }
 }
+
+#[test]
+fn both_directions_of_substitution_give_the_same_checks() {
+    let mut rng = squarecert_testkit::rng(1);
+    for (variables, count) in [(10, 14), (900, 1_000), (6_000, 5_900)] {
+        let equation = |_| Equation {
+            variables: rand::seq::index::sample(&mut rng, variables, 3).iter().map(|v| v as u32).collect(),
+            odd: rng.random(),
+        };
+        let equations: Vec<_> = (0..count).map(equation).collect();
+        let (system, deadline) = (triangular::Triangular::new(&equations, variables), Deadline::never());
+        assert!(!system.checks.is_empty());
+        assert_eq!(system.substitute_backwards(&deadline), system.substitute_forwards(&deadline));
+    }
+}

@@ -8,6 +8,10 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use squarecert_linalg::Deadline;
+use squarecert_model::fourier::set_bits;
+
+/// With this many free variables for each check, it takes fewer passes to go backwards from the checks.
+const FREE_PER_CHECK: usize = 16;
 
 /// The sum of some distinct variables is odd, or even.
 pub(super) struct Equation {
@@ -106,6 +110,52 @@ impl<'a> Triangular<'a> {
 
     /// The checks in terms of the free variables, in whole words. The bit after theirs is the right side.
     pub fn dense_checks(&self, deadline: &Deadline) -> Option<Vec<u64>> {
+        if self.has_few_checks() {
+            self.substitute_backwards(deadline)
+        } else {
+            self.substitute_forwards(deadline)
+        }
+    }
+
+    /// The words that [`dense_checks`](Self::dense_checks) computes.
+    pub fn substitution_work(&self) -> u64 {
+        let bits = if self.has_few_checks() { FREE_PER_CHECK * self.checks.len() } else { self.free.len() };
+        (bits as u64 / 64 + 1) * self.equations.len() as u64
+    }
+
+    fn has_few_checks(&self) -> bool {
+        FREE_PER_CHECK * self.checks.len() < self.free.len()
+    }
+
+    /// Cancels the pivots in a word's worth of checks at a time, from the last.
+    pub fn substitute_backwards(&self, deadline: &Deadline) -> Option<Vec<u64>> {
+        const BATCH: usize = usize::BITS as usize;
+        let words = self.free.len() / 64 + 1;
+        let mut rows = vec![0; self.checks.len() * words];
+        for (checks, rows) in self.checks.chunks(BATCH).zip(rows.chunks_mut(BATCH * words)) {
+            deadline.check().ok()?;
+            // For each variable, and for the right side: the checks that have it.
+            let (mut holders, mut odd_ones) = (vec![0usize; self.pivot_of.len()], 0);
+            let mut add = |holders: &mut [usize], index: usize, checks: usize| {
+                let Equation { variables, odd } = &self.equations[index];
+                variables.iter().for_each(|&variable| holders[variable as usize] ^= checks);
+                odd_ones ^= if *odd { checks } else { 0 };
+            };
+            checks.iter().enumerate().for_each(|(place, &index)| add(&mut holders, index, 1 << place));
+            for &(index, variable) in self.pivots.iter().rev() {
+                let checks = holders[variable as usize];
+                add(&mut holders, index, checks);
+            }
+            let columns = self.free.iter().map(|&variable| holders[variable as usize]).chain([odd_ones]);
+            for (bit, checks) in columns.enumerate() {
+                set_bits(checks).for_each(|place| rows[place * words + bit / 64] |= 1 << (bit % 64));
+            }
+        }
+        Some(rows)
+    }
+
+    /// Writes every variable in terms of the free ones, a slab of them at a time.
+    pub fn substitute_forwards(&self, deadline: &Deadline) -> Option<Vec<u64>> {
         /// Words that are substituted in one pass: a cache line for each variable.
         const SLAB: usize = 8;
         let words = self.free.len() / 64 + 1;

@@ -35,6 +35,10 @@ const ROOM_TO_SPARE: f64 = 1.1;
 /// About the least share of its predicted loss that a certificate on balanced weights has.
 pub const BEST_SHARE: f64 = 0.8;
 
+/// Past this many constraints, balancing is too slow to try where even this share of the predicted loss is
+/// too much.
+const HOPELESS: (usize, f64) = (50_000, 0.6);
+
 /// The longest constraint whose low levels are looked at.
 const MAX_ARITY: usize = 6;
 
@@ -45,9 +49,11 @@ pub fn refute<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<
     let problem = session.problem;
     let sparse =
         problem.constraint_count() <= (MAX_CONSTRAINTS.0 * problem.variables()).min(MAX_CONSTRAINTS.1);
+    let refutes = |factor: f64| spectral::seconds_to_refute(session, base, &[factor]).is_some();
     let wanted = sparse
         && session.useful_ceiling(replay) == 0.0
-        && (session.bound_first() || spectral::seconds_to_refute(session, base, &[ROOM_TO_SPARE]).is_none());
+        && (session.bound_first() || !refutes(ROOM_TO_SPARE))
+        && (problem.constraint_count() <= HOPELESS.0 || refutes(HOPELESS.1));
     if !wanted || !session.begin("balancing the weights") {
         return;
     }

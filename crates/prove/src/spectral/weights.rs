@@ -1,7 +1,7 @@
 //! Weights for the rows of a spectral matrix.
 
 use rand::Rng;
-use squarecert_linalg::Block;
+use squarecert_linalg::{Block, Deadline};
 use squarecert_proof::recipe::{Matrix, Product};
 use squarecert_proof::{Floats, chebyshev_advance};
 
@@ -11,6 +11,9 @@ use crate::session::Session;
 
 /// Sweeps after which the optimised weights barely change.
 const SWEEPS: usize = 60;
+
+/// By the clock, better weights may take this share of the time that is left. Their check needs the rest.
+const CLOCK_SHARE: f64 = 0.4;
 
 /// Rounds of flattening, and the degree of each one's filter: higher is sharper, and noisier.
 const FLATTENING: (usize, usize) = (6, 24);
@@ -62,11 +65,19 @@ pub fn optimised(session: &mut Session<'_>, matrix: &Matrix, seconds: f64) -> Op
     };
     let rank = [4, 2].map(|tiles| tiles * MIN_RANK).into_iter().find(|&rank| fits(rank))?;
     let mut vectors = Vectors::random(stored.rows(), rank, &mut session.rng);
-    for sweep in 0..SWEEPS {
+    let overdue = share_of_clock(session);
+    for _ in (3..SWEEPS).take_while(|_| !overdue.expired()) {
+        mixer.sweep(&mut vectors, 0.7);
+    }
+    for _ in 0..3 {
         session.deadline.check().ok()?;
-        mixer.sweep(&mut vectors, if sweep + 3 < SWEEPS { 0.7 } else { 0.2 });
+        mixer.sweep(&mut vectors, 0.2);
     }
     Some(vectors.dual(stored).0)
+}
+
+fn share_of_clock(session: &Session<'_>) -> Deadline {
+    session.deadline.within(CLOCK_SHARE * session.deadline.remaining())
 }
 
 /// Raises the weights where the top eigenvectors concentrate, if that takes at most `seconds`.
@@ -85,7 +96,8 @@ pub fn flattened(
     let members: Vec<Vec<u32>> =
         affordable.then(|| (0..matrix.rows()).map(|row| matrix.monomial(row)).collect())?;
     let mut weights: Vec<f64> = weighted.weights.0.iter().map(|&weight| weight.into()).collect();
-    for round in 0..FLATTENING.0 {
+    let overdue = share_of_clock(session);
+    for round in (0..FLATTENING.0).take_while(|_| !overdue.expired()) {
         let single: Floats = weights.iter().copied().collect();
         let mass =
             top_mass(session, matrix, &single.0, [1.02 * spectrum.bottom, FILTER_EDGE * spectrum.top])?;

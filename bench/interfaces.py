@@ -45,7 +45,9 @@ def calls(options: Options) -> None:
             }
             callers: list[list[Argument]] = [["time_library"], [sys.executable, "-c", PYTHON_CALLS]]
             others = [measure([*caller, path]).json() for caller in callers]
-            if any(other["value"] != float(commands["bound"].json()["bound"]) for other in others):
+            result = commands["bound"].json()
+            repeatable = result["stopped"] != "time limit"
+            if repeatable and any(other["value"] != float(result["bound"]) for other in others):
                 raise RuntimeError(f"the interfaces disagree on {path}")
             for job, command in commands.items():
                 table.row(

@@ -45,7 +45,7 @@ pub enum Stop {
     Target,
     /// Nothing is left that could improve the answer in time.
     Exhausted,
-    /// The time limit.
+    /// The time limit came, or was so near that a step was cut short.
     TimeLimit,
     /// The deadline was cancelled.
     Interrupted,

@@ -47,6 +47,8 @@ pub struct Session<'a> {
     pub memory: f64,
     /// Whether this is one case of a larger problem, which wants a quick bound and no search.
     pub is_case: bool,
+    /// Whether the clock made a prover settle for less than it had planned.
+    pub hurried: bool,
     verified: Verified,
     best_cost: Option<i128>,
     assignment: Option<Vec<bool>>,
@@ -84,6 +86,7 @@ impl<'a> Session<'a> {
             verified,
             best_cost: None,
             is_case: false,
+            hurried: false,
             assignment: None,
             closest_ratio: f64::INFINITY,
             settled: vec![],

@@ -18,7 +18,7 @@ pub fn run(session: &mut Session<'_>) -> Result<Stop, Refusal> {
         Method::Auto => auto::run(session),
         method => named::run(session, method)?,
     }
-    Ok(session.reached().unwrap_or(Stop::Exhausted))
+    Ok(session.reached().unwrap_or(if session.hurried { Stop::TimeLimit } else { Stop::Exhausted }))
 }
 
 /// The polynomial for provers that cannot choose multipliers: hard constraints are in it with fixed weights.

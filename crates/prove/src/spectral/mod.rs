@@ -26,6 +26,8 @@ const MOMENT_SECONDS: f64 = 0.1;
 /// The steps of Lanczos that take as long as one product of the test, with a little to spare: on a stored
 /// matrix, and on an operator.
 const STEPS_PER_PRODUCT: (f64, f64) = (2.0, 3.5);
+/// The clock overrules a plan only if it calls for this many times the margin.
+const CLEAR_EXCESS: f64 = 1.5;
 /// Lanczos stops early if a sufficient bound is this many of its errors away. Thin spectral edges converge
 /// slowly.
 const ROOM_PER_ERROR: f64 = 4.0;
@@ -260,7 +262,11 @@ pub fn estimate<'a>(
     let steps =
         if weighted.draft.matrix().stored().is_some() { STEPS_PER_PRODUCT.0 } else { STEPS_PER_PRODUCT.1 };
     let deadline = session.deadline.clone();
-    let margin = |s: &Spectrum| planned.max(margin_for(deadline.remaining() / (steps * s.step_seconds)));
+    let margin = |s: &Spectrum| {
+        let excess = margin_for(deadline.remaining() / (steps * s.step_seconds)) / planned;
+        // In whole doublings, so that the result rarely depends on the machine's mood.
+        if excess > CLEAR_EXCESS { planned * excess.log2().ceil().exp2() } else { planned }
+    };
     let (useless, sufficient) = (weighted.lambda(precision.useless), weighted.lambda(precision.sufficient));
     let sufficient = sufficient - 1e-6 * sufficient.abs();
     let roomy = |s: &Spectrum| {
@@ -272,8 +278,10 @@ pub fn estimate<'a>(
             || (s.top > useless && s.error < 0.01 * s.top)
     })?;
     let claim = |margin: f64| spectrum.top + spectrum.error + margin * spectrum.top;
+    let margin = margin(&spectrum);
+    session.hurried |= margin > planned;
     // Haste is no reason to give up more than half of the gain.
-    let tight = claim(margin(&spectrum)).min(claim(planned).midpoint(useless)).max(claim(planned));
+    let tight = claim(margin).min(claim(planned).midpoint(useless)).max(claim(planned));
     // A finer margin than planned is worth its time if it ends the run.
     let within_reach = sufficient > claim(coarsest.max(MARGINS.0));
     Some((

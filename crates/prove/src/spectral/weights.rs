@@ -69,6 +69,7 @@ pub fn optimised(session: &mut Session<'_>, matrix: &Matrix, seconds: f64) -> Op
     for _ in (3..SWEEPS).take_while(|_| !overdue.expired()) {
         mixer.sweep(&mut vectors, 0.7);
     }
+    session.hurried |= overdue.expired();
     for _ in 0..3 {
         session.deadline.check().ok()?;
         mixer.sweep(&mut vectors, 0.2);
@@ -120,6 +121,7 @@ pub fn flattened(
         let scale = weighted.trace / weights.iter().sum::<f64>();
         weights.iter_mut().for_each(|weight| *weight *= scale);
     }
+    session.hurried |= overdue.expired();
     Some(weights)
 }
 

@@ -3,7 +3,7 @@
 //! Such a row reads from all over the vectors, and misses the cache each time. Its mirror images lie in the
 //! short rows, each of which can add its own vector to the few sums of the border, and those stay in the
 //! cache. An output is still a sum of one product for each entry of its row, in another order, so it takes no
-//! more roundings than before.
+//! more roundings than in a plain product.
 
 use crate::lanes::{Real, add_scaled, prefetch};
 use crate::{Block, SparseMatrix};
@@ -12,6 +12,8 @@ use crate::{Block, SparseMatrix};
 const MOST_ROWS: usize = 1 << 13;
 /// Each piece of a product has its own sums for the border, which shorter rows would not repay.
 const LONG_ROW: usize = 512;
+/// They are this many times longer than the average row, or the short rows are too few to gain from.
+const CONTRAST: usize = 8;
 /// The vectors of a smaller matrix fit the cache as they are.
 const LARGE_MATRIX: usize = 1 << 15;
 
@@ -29,10 +31,12 @@ impl Border {
     pub fn of(matrix: &SparseMatrix) -> Option<Self> {
         let candidates = if matrix.rows() < LARGE_MATRIX { 0 } else { MOST_ROWS };
         let rows = 1 + (0..candidates).rfind(|&row| matrix.row(row).len() >= LONG_ROW)?;
-        let leading = matrix.triples().take(matrix.start(rows));
-        let corner = leading.filter(move |&(_, column, _)| (column as usize) < rows);
-        (matrix.start(rows) >= LONG_ROW * rows)
-            .then(|| Self { corner: SparseMatrix::from_entries(rows, corner) })
+        let (leading, average) = (matrix.start(rows), matrix.entries().len() / matrix.rows());
+        let corner = matrix.triples().take(leading).filter(move |&(_, column, _)| (column as usize) < rows);
+        // The corner is a copy, and gains nothing.
+        let pays =
+            leading >= rows * LONG_ROW.max(CONTRAST * average) && 2 * corner.clone().count() <= leading;
+        pays.then(|| Self { corner: SparseMatrix::from_entries(rows, corner) })
     }
 
     /// [`SparseMatrix::multiply`] for the matrix that this is the border of.

@@ -79,10 +79,13 @@ impl<T: Copy> Polynomial<T> {
 
     /// The variables that occur, in increasing order.
     pub fn support(&self) -> Vec<u32> {
-        let variables = self.levels().flat_map(|level| &level.variables);
-        let mut occurs =
-            vec![false; variables.clone().fold(0, |end, &variable| end.max(variable + 1)) as usize];
-        variables.for_each(|&variable| occurs[variable as usize] = true);
+        let mut occurs = vec![];
+        for &variable in self.levels().flat_map(|level| &level.variables) {
+            if occurs.len() <= variable as usize {
+                occurs.resize(variable as usize + 1, false);
+            }
+            occurs[variable as usize] = true;
+        }
         (0..occurs.len() as u32).filter(|&variable| occurs[variable as usize]).collect()
     }
 

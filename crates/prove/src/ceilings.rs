@@ -1,7 +1,7 @@
 //! Provers think in *ceilings*: upper bounds on `offset − cost`, the function that the checker bounds. These
 //! are the ceilings that matter to a session.
 
-use squarecert_model::{Decimal, Polynomial};
+use squarecert_model::Decimal;
 use squarecert_proof::{Replay, Step};
 
 use crate::Goal;
@@ -57,8 +57,9 @@ fn drops_objective(replay: &Replay<'_>) -> bool {
     replay.steps().first().is_some_and(|step| **step == Step::Feasibility)
 }
 
-/// The ceiling of a replay, whose `polynomial` this is, without the linear and quadratic levels.
-pub fn beside_quadratic(replay: &Replay<'_>, polynomial: &Polynomial<f64>) -> f64 {
+/// The ceiling of a replay without its linear and quadratic levels.
+pub fn beside_quadratic(replay: &Replay<'_>) -> f64 {
+    let polynomial = replay.polynomial();
     polynomial.constant + polynomial.select_degrees(|degree| degree > 2).norm() + pending_gain(replay)
 }
 

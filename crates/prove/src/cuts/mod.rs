@@ -133,7 +133,7 @@ fn set_up(session: &mut Session<'_>, base: &Replay<'_>) -> Option<(Lagrangian, f
     let constraints: Vec<_> = constraints.into_iter().map(|constraint| graph.place(constraint)).collect();
     let mut solver = Lagrangian::new(graph, rank, &mut session.rng);
     solver.add(constraints);
-    Some((solver, beside_quadratic(base, &polynomial)))
+    Some((solver, beside_quadratic(base)))
 }
 
 fn separate(session: &mut Session<'_>, solver: &Lagrangian, round: usize) -> Vec<Inequality> {

@@ -45,7 +45,7 @@ impl<'a> Quadratic<'a> {
             .terms()
             .fold(0.0, |unit, term| term.1.abs().max(unit));
         let layout = Layout { degrees: vec![1, 2], unit, form: Form::Bordered };
-        let rest = beside_quadratic(base, &polynomial);
+        let rest = beside_quadratic(base);
         Some(Self { draft: base.draft(layout).ok()?, rest, mean: polynomial.constant, base: base.clone() })
     }
 

@@ -246,6 +246,16 @@ fn attempt<'a>(
     Some(weighted.value(spectrum.top + spectrum.error))
 }
 
+/// The planned margin, or a wider one if Lanczos was so slow that the test would not end in `seconds`, and so
+/// would prove nothing.
+fn margin_by_clock(planned: f64, weighted: &Weighted<'_, '_>, spectrum: &Spectrum, seconds: f64) -> f64 {
+    let steps =
+        if weighted.draft.matrix().stored().is_some() { STEPS_PER_PRODUCT.0 } else { STEPS_PER_PRODUCT.1 };
+    let excess = margin_for(seconds / (steps * spectrum.step_seconds)) / planned;
+    // In whole doublings, so that the result rarely depends on the machine's mood.
+    if excess > CLEAR_EXCESS { planned * excess.log2().ceil().exp2() } else { planned }
+}
+
 /// The spectrum, and the `λ` to claim: as tight as the time allows, or just sufficient if that saves real
 /// time.
 pub fn estimate<'a>(
@@ -258,15 +268,8 @@ pub fn estimate<'a>(
     let coarsest = margin_for(0.5 * precision.time_share * session.time_left() / seconds);
     let quick = margin_for(MOMENT_SECONDS / seconds);
     let planned = quick.clamp(MARGINS.0, MARGINS.1).max(coarsest);
-    // The plan may be too hopeful for this machine, and a test that the time limit cuts off proves nothing.
-    let steps =
-        if weighted.draft.matrix().stored().is_some() { STEPS_PER_PRODUCT.0 } else { STEPS_PER_PRODUCT.1 };
     let deadline = session.deadline.clone();
-    let margin = |s: &Spectrum| {
-        let excess = margin_for(deadline.remaining() / (steps * s.step_seconds)) / planned;
-        // In whole doublings, so that the result rarely depends on the machine's mood.
-        if excess > CLEAR_EXCESS { planned * excess.log2().ceil().exp2() } else { planned }
-    };
+    let margin = |s: &Spectrum| margin_by_clock(planned, weighted, s, deadline.remaining());
     let (useless, sufficient) = (weighted.lambda(precision.useless), weighted.lambda(precision.sufficient));
     let sufficient = sufficient - 1e-6 * sufficient.abs();
     let roomy = |s: &Spectrum| {

@@ -103,7 +103,7 @@ fn gcd(a: i128, b: i128) -> i128 {
     if a == 1 || b == 0 { a } else { gcd(b, a % b) }
 }
 
-impl Replay<'_> {
+impl Replay {
     /// The bound that the steps so far prove.
     pub fn conclude(&self) -> Result<Verified, Rejection> {
         let rejection = |fault| Rejection { step: self.steps.len() + 1, rule: "conclusion", fault };

@@ -27,18 +27,17 @@ pub use document::{Proof, UnreadableProof};
 pub use floats::Floats;
 pub use psd::{chebyshev_advance, chebyshev_steps};
 pub use rejection::{Fault, Rejection};
-pub use replay::{Limits, Replay};
+pub use replay::{Limits, Replay, Shared};
 pub use rules::enumerate::MAX_ENUMERATED;
 
 pub use rules::slack::Slack;
 pub use rules::spectral::Draft;
 pub use step::Step;
 
-use squarecert_model::Problem;
-
 /// Replays a proof on a problem, and accepts if that gives at least the bound that the proof claims.
-pub fn check(problem: &Problem, proof: &Proof, limits: &Limits) -> Result<Verified, Rejection> {
-    let verified = Replay::new(problem, limits.clone()).apply_all(&proof.steps)?.conclude()?;
+pub fn check(problem: impl Shared, proof: &Proof, limits: &Limits) -> Result<Verified, Rejection> {
+    let problem = problem.share();
+    let verified = Replay::new(&problem, limits.clone()).apply_all(&proof.steps)?.conclude()?;
     let claimed = match (verified.bound(), proof.bound) {
         (None, _) => return Ok(verified),
         (Some(bound), Some(claim)) if problem.sense().at_least_as_tight(bound, claim) => return Ok(verified),

@@ -34,10 +34,30 @@ impl Limits {
     }
 }
 
+/// A problem that the checker can keep. One behind an [`Arc`] is not copied.
+pub trait Shared {
+    /// The problem.
+    fn share(self) -> Arc<Problem>;
+}
+
+impl Shared for &Arc<Problem> {
+    fn share(self) -> Arc<Problem> {
+        self.clone()
+    }
+}
+
+impl Shared for &Problem {
+    fn share(self) -> Arc<Problem> {
+        Arc::new(self.clone())
+    }
+}
+
 /// A proof checked up to some step. Provers read its polynomial and extend cheap clones of it.
 #[derive(Clone)]
-pub struct Replay<'a> {
-    pub(crate) problem: &'a Problem,
+pub struct Replay {
+    pub(crate) problem: Arc<Problem>,
+    /// Of the proof's format.
+    pub(crate) version: u32,
     pub(crate) limits: Limits,
     pub(crate) scale: Scale,
     /// `None` once the objective has been replaced by zero.
@@ -58,18 +78,19 @@ pub struct Replay<'a> {
     pub(crate) steps: Vec<Arc<Step>>,
 }
 
-impl<'a> Replay<'a> {
+impl Replay {
     /// The state before the first step.
-    pub fn new(problem: &'a Problem, limits: Limits) -> Self {
+    pub fn new(problem: impl Shared, limits: Limits) -> Self {
+        let problem = problem.share();
         let scale =
             Scale::for_total(problem.constraints().map(|constraint| constraint.weight.unsigned_abs()).sum());
         let weight =
             |constraint: Constraint<'_>| scale.weight_of_integer(constraint.weight).expect("the scale fits");
         Self {
-            problem,
+            version: 1,
             limits,
             scale,
-            costs: Some(Costs::of(problem)),
+            costs: Some(Costs::of(&problem)),
             polynomial: Polynomial::default(),
             weights: Arc::new(problem.constraints().map(weight).collect()),
             fixed: Arc::default(),
@@ -79,6 +100,7 @@ impl<'a> Replay<'a> {
             randomized_tests: Arc::default(),
             maximisers: Arc::default(),
             steps: vec![],
+            problem,
         }
     }
 
@@ -110,8 +132,8 @@ impl<'a> Replay<'a> {
     }
 
     /// The problem.
-    pub fn problem(&self) -> &'a Problem {
-        self.problem
+    pub fn problem(&self) -> &Arc<Problem> {
+        &self.problem
     }
 
     /// The polynomial part of the function being bounded, rounded to doubles, in cost units.
@@ -163,12 +185,12 @@ impl<'a> Replay<'a> {
         Ledger::new(&self.polynomial, self.scale)
     }
 
-    pub(crate) fn constraint(&self, index: usize) -> Result<Constraint<'a>, Fault> {
+    pub(crate) fn constraint(&self, index: usize) -> Result<Constraint<'_>, Fault> {
         require!(index < self.problem.constraint_count(), "there is no constraint {index}");
         Ok(self.problem.constraint(index))
     }
 
-    pub(crate) fn hard_constraint(&self, index: usize) -> Result<Constraint<'a>, Fault> {
+    pub(crate) fn hard_constraint(&self, index: usize) -> Result<Constraint<'_>, Fault> {
         let constraint = self.constraint(index)?;
         require!(constraint.hard, "constraint {index} is not hard");
         Ok(constraint)

@@ -45,7 +45,7 @@ const MAX_ARITY: usize = 6;
 /// Tries the spectral certificate on balanced weights, if no violation has been proved yet. `base` is the
 /// expansion of `replay`. If that promises a bound as it is, balancing is only a quicker way to the first
 /// violation.
-pub fn refute<'a>(session: &mut Session<'a>, replay: &Replay<'a>, base: &Replay<'a>) {
+pub fn refute(session: &mut Session<'_>, replay: &Replay, base: &Replay) {
     let problem = session.problem;
     let sparse =
         problem.constraint_count() <= (MAX_CONSTRAINTS.0 * problem.variables()).min(MAX_CONSTRAINTS.1);
@@ -76,7 +76,7 @@ struct LowLevels {
 }
 
 impl LowLevels {
-    fn of(replay: &Replay<'_>) -> Self {
+    fn of(replay: &Replay) -> Self {
         let problem = replay.problem();
         let unit = (0..problem.constraint_count()).map(|index| replay.weight(index)).fold(0.0, f64::max);
         let (mut expander, mut linear, mut quadratic) = (Expander::default(), vec![], vec![]);

@@ -34,7 +34,7 @@ const LOOSENESS: (f64, f64) = (0.3, 0.01);
 const BYTES_PER_LITERAL: f64 = 400.0;
 
 /// Bounds the problem of a session, and says how its variables lean.
-pub type Relaxation = for<'a> fn(&mut Session<'a>) -> Relaxed;
+pub type Relaxation = fn(&mut Session<'_>) -> Relaxed;
 
 struct Case {
     assumed: Vec<Literal>,

@@ -14,7 +14,7 @@ use crate::spectral;
 const HEAVY: f64 = 4.0;
 
 /// The replay with the cap that promises most, or `None` if its weights are even enough.
-pub fn capped<'a>(session: &mut Session<'a>, replay: &Replay<'a>) -> Option<Replay<'a>> {
+pub fn capped(session: &mut Session<'_>, replay: &Replay) -> Option<Replay> {
     let count = replay.problem().constraint_count();
     let mut weights: Vec<f64> =
         (0..count).map(|index| replay.weight(index)).filter(|&weight| weight > 0.0).collect();

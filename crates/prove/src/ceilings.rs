@@ -9,7 +9,7 @@ use crate::session::Session;
 
 impl<'a> Session<'a> {
     /// A ceiling strictly below this, proved from `base`, ends the run. It may be minus infinity.
-    pub fn sufficient_ceiling(&self, base: &Replay<'a>) -> f64 {
+    pub fn sufficient_ceiling(&self, base: &Replay) -> f64 {
         if drops_objective(base) {
             return 0.0;
         }
@@ -22,13 +22,13 @@ impl<'a> Session<'a> {
     }
 
     /// A ceiling must be strictly below this to move the bound on its grid.
-    pub fn useful_ceiling(&self, base: &Replay<'a>) -> f64 {
+    pub fn useful_ceiling(&self, base: &Replay) -> f64 {
         let proved = self.least_cost().filter(|_| !drops_objective(base));
         proved.map_or(0.0, |least| (self.problem.offset() - least) as f64)
     }
 
     /// The best checked ceiling, before it moved to the grid.
-    pub fn proved_ceiling(&self, base: &Replay<'a>) -> f64 {
+    pub fn proved_ceiling(&self, base: &Replay) -> f64 {
         let proved = self.verified().relaxation().filter(|_| !drops_objective(base));
         proved.map_or(0.0, |relaxation| self.problem.offset() as f64 - self.cost_of(relaxation))
     }
@@ -53,17 +53,17 @@ impl<'a> Session<'a> {
     }
 }
 
-fn drops_objective(replay: &Replay<'_>) -> bool {
+fn drops_objective(replay: &Replay) -> bool {
     replay.steps().first().is_some_and(|step| **step == Step::Feasibility)
 }
 
 /// The ceiling of a replay without its linear and quadratic levels.
-pub fn beside_quadratic(replay: &Replay<'_>) -> f64 {
+pub fn beside_quadratic(replay: &Replay) -> f64 {
     let polynomial = replay.polynomial();
     polynomial.constant + polynomial.select_degrees(|degree| degree > 2).norm() + pending_gain(replay)
 }
 
 /// What the constraints that are not in the replay's polynomial add to its ceiling.
-pub fn pending_gain(replay: &Replay<'_>) -> f64 {
+pub fn pending_gain(replay: &Replay) -> f64 {
     (0..replay.problem().constraint_count()).map(|index| (-replay.weight(index)).max(0.0)).sum()
 }

@@ -55,14 +55,14 @@ pub struct Spectrum {
 }
 
 /// A matrix with a weight for each row.
-pub struct Weighted<'d, 'a> {
-    pub draft: &'d Draft<'a>,
+pub struct Weighted<'d> {
+    pub draft: &'d Draft,
     pub weights: Floats,
     pub trace: f64,
 }
 
-impl<'d, 'a> Weighted<'d, 'a> {
-    pub fn new(draft: &'d Draft<'a>, weights: impl Iterator<Item = f64>) -> Self {
+impl<'d> Weighted<'d> {
+    pub fn new(draft: &'d Draft, weights: impl Iterator<Item = f64>) -> Self {
         let weights: Floats = weights.map(|weight| weight.max(1e-20)).collect();
         Self { draft, trace: weights.0.iter().map(|&weight| f64::from(weight)).sum(), weights }
     }
@@ -84,7 +84,7 @@ impl<'d, 'a> Weighted<'d, 'a> {
     /// Runs Lanczos until `enough` says so. The start is random, plus `hint` if that is not empty.
     pub fn spectrum(
         &self,
-        session: &mut Session<'a>,
+        session: &mut Session<'_>,
         hint: &[f64],
         enough: impl Fn(&Spectrum) -> bool,
     ) -> Option<Spectrum> {
@@ -135,11 +135,11 @@ impl<'d, 'a> Weighted<'d, 'a> {
     /// test needs no margin, so it may do better.
     pub fn certify(
         &self,
-        session: &Session<'a>,
+        session: &Session<'_>,
         spectrum: Spectrum,
         lambda: f64,
         retry: bool,
-    ) -> Option<Replay<'a>> {
+    ) -> Option<Replay> {
         let width = spectrum.top - spectrum.bottom;
         let mut margin = (lambda - spectrum.top).max(1e-7 * width);
         let interval = |margin: f64| {
@@ -177,7 +177,7 @@ impl<'d, 'a> Weighted<'d, 'a> {
     }
 
     /// The exact test to use, if one is required or is as cheap as the randomized one, and fits.
-    fn exact_test(&self, session: &Session<'a>, randomized_seconds: f64) -> Option<Test> {
+    fn exact_test(&self, session: &Session<'_>, randomized_seconds: f64) -> Option<Test> {
         let stored = self.matrix().stored()?;
         let rival = if session.options.exact { f64::INFINITY } else { randomized_seconds };
         let (rows, allowed) = (stored.rows() as f64, rival.min(session.time_left()).max(NEGLIGIBLE_SECONDS));

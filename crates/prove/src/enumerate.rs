@@ -13,7 +13,7 @@ const SECONDS_PER_POINT: (f64, f64) = (2e-9, 3e-8);
 const TIME_SHARE: f64 = 0.5;
 
 /// The replay with as many components solved as `seconds` and the time allow, smallest first.
-pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>, seconds: f64) -> Replay<'a> {
+pub fn solve_small_components(session: &mut Session<'_>, base: Replay, seconds: f64) -> Replay {
     if session.done() {
         return base;
     }
@@ -37,7 +37,7 @@ pub fn solve_small_components<'a>(session: &mut Session<'a>, base: Replay<'a>, s
 }
 
 /// Each small component by increasing size, and whether it has constraints outside the polynomial.
-fn small_components(base: &Replay<'_>) -> Vec<(Vec<u32>, bool)> {
+fn small_components(base: &Replay) -> Vec<(Vec<u32>, bool)> {
     let problem = base.problem();
     let mut forest = Forest::new(problem.variables());
     for (monomial, _) in base.polynomial().terms() {

@@ -23,12 +23,12 @@ const REACHABLE_ARITY: usize = 4;
 const NEGLIGIBLE_SHARE: f64 = 0.1;
 
 /// Expands the constraints that are worth it, up to the greatest length that the time and memory allow.
-pub fn expand<'a>(session: &mut Session<'a>, replay: Replay<'a>) -> Option<Replay<'a>> {
+pub fn expand(session: &mut Session<'_>, replay: Replay) -> Option<Replay> {
     expand_up_to(session, replay, MAX_EXPANDED_ARITY)
 }
 
 /// The same with a limit on the length, of at least 2.
-pub fn expand_up_to<'a>(session: &mut Session<'a>, replay: Replay<'a>, limit: usize) -> Option<Replay<'a>> {
+pub fn expand_up_to(session: &mut Session<'_>, replay: Replay, limit: usize) -> Option<Replay> {
     if !session.begin("Fourier expansion") {
         return None;
     }
@@ -62,7 +62,7 @@ struct Census {
 }
 
 impl Census {
-    fn of(replay: &Replay<'_>) -> Self {
+    fn of(replay: &Replay) -> Self {
         let mut census = Self::default();
         for (index, constraint) in replay.problem().constraints().enumerate() {
             let weight = replay.weight(index).abs();

@@ -114,9 +114,9 @@ pub fn inspect(problem: &Problem, options: &Options, deadline: &Deadline) -> Ins
     inspection
 }
 
-fn measure<'a>(
-    session: &mut Session<'a>,
-    base: &Replay<'a>,
+fn measure(
+    session: &mut Session<'_>,
+    base: &Replay,
     level: &Polynomial<f64>,
     per_cost: f64,
 ) -> Option<MatrixNorms> {

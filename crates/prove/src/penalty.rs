@@ -10,7 +10,7 @@ use crate::session::Session;
 const SHARE: f64 = 0.5;
 
 /// The expansion of `replay` in which the hard constraints have weights too.
-pub fn penalised<'a>(session: &mut Session<'a>, replay: &Replay<'a>) -> Option<Replay<'a>> {
+pub fn penalised(session: &mut Session<'_>, replay: &Replay) -> Option<Replay> {
     let problem = session.problem;
     let mut around = vec![0.0; problem.variables()];
     for (index, constraint) in problem.constraints().enumerate() {

@@ -15,7 +15,7 @@ const SPARE_WORK: usize = 200_000_000;
 const CANDIDATE_VISITS: usize = 4;
 
 /// The replay with every forced variable fixed, or `None` if that ends the run.
-pub fn fix_forced<'a>(session: &mut Session<'a>, replay: Replay<'a>) -> Option<Replay<'a>> {
+pub fn fix_forced(session: &mut Session<'_>, replay: Replay) -> Option<Replay> {
     if !session.has_hard || !session.begin("unit propagation") {
         return Some(replay);
     }

@@ -41,7 +41,7 @@ pub struct Session<'a> {
     pub deadline: Deadline,
     pub rng: ChaCha8Rng,
     /// The checker before any step.
-    pub start: Replay<'a>,
+    pub start: Replay,
     pub has_hard: bool,
     /// The bytes left for one prover.
     pub memory: f64,
@@ -121,7 +121,7 @@ impl<'a> Session<'a> {
     }
 
     /// Keeps the replay's bound if it is the best so far.
-    pub fn offer(&mut self, replay: &Replay<'a>, method: &str) {
+    pub fn offer(&mut self, replay: &Replay, method: &str) {
         let Ok(verified) = replay.conclude() else { return };
         let sense = self.problem.sense();
         let better = match (verified.relaxation(), self.verified.relaxation()) {

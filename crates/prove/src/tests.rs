@@ -61,7 +61,7 @@ fn in_this_thread(problem: &Problem, options: &Options) -> (Verified, Option<i12
 }
 
 /// Runs one prover on the expanded problem, and returns every bound that it offered.
-fn run_alone(problem: &Problem, prover: impl for<'a> Fn(&mut Session<'a>, &Replay<'a>)) -> Vec<Verified> {
+fn run_alone(problem: &Problem, prover: impl Fn(&mut Session<'_>, &Replay)) -> Vec<Verified> {
     let run = |session: &mut Session<'_>| {
         let base = expansion::expand(session, session.start.clone());
         base.iter().for_each(|base| prover(session, base));
@@ -95,7 +95,7 @@ fn random(family: Family, arity: usize, variables: usize, constraints: usize) ->
     Recipe::new(family, arity, variables, constraints).generate().unwrap().problem
 }
 
-fn with_cuts<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+fn with_cuts(session: &mut Session<'_>, base: &Replay) {
     cuts::prove(session, base, cuts::Effort::Thorough);
 }
 

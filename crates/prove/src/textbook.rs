@@ -12,7 +12,7 @@ use crate::spectral::{Precision, estimate};
 
 const NAME: &str = "textbook";
 
-pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+pub fn prove(session: &mut Session<'_>, base: &Replay) {
     let polynomial = base.polynomial();
     let (mut replay, mut ceiling) = (base.clone(), polynomial.constant + pending_gain(base));
     for level in polynomial.levels() {

@@ -32,7 +32,7 @@ struct Inside {
 /// The set and the bit of each variable.
 type Places = [Option<(u32, u8)>];
 
-pub fn apply(replay: &mut Replay<'_>, groups: &[Vec<u32>]) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
     let mut places = vec![None; replay.problem.variables()];
     for (group, variables) in (0..).zip(groups) {
         require!(variables.len() <= MAX_ENUMERATED, "a set has more than {MAX_ENUMERATED} variables");
@@ -95,7 +95,7 @@ fn home(places: &Places, mut variables: impl Iterator<Item = usize>) -> Option<(
 
 /// The greatest value at a feasible point, and that point.
 fn maximum(
-    replay: &Replay<'_>,
+    replay: &Replay,
     places: &Places,
     inside: &Inside,
     bits: usize,
@@ -116,7 +116,7 @@ fn maximum(
 }
 
 fn scan<T>(
-    replay: &Replay<'_>,
+    replay: &Replay,
     places: &Places,
     inside: &Inside,
     bits: usize,
@@ -175,7 +175,7 @@ where
 /// Lowers a point's optimistic value by what its constraints really cost. `None` if the point is infeasible
 /// or no better than `to_beat`.
 fn evaluate(
-    replay: &Replay<'_>,
+    replay: &Replay,
     places: &Places,
     (hard, soft): (&mut [usize], &[usize]),
     point: usize,

@@ -11,7 +11,7 @@ use crate::{Fault, Replay};
 /// Constraints between looks at the clock and the memory limit.
 const BATCH: usize = 256;
 
-pub fn apply(replay: &mut Replay<'_>, max_arity: usize) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, max_arity: usize) -> Result<(), Fault> {
     let mut ledger = replay.ledger();
     let mut kept = vec![0; replay.weights.len()];
     let mut expander = Expander::default();

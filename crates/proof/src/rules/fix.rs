@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::rejection::require;
 use crate::{Fault, Replay};
 
-pub fn apply(replay: &mut Replay<'_>, forced: &[(usize, u32, bool)]) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, forced: &[(usize, u32, bool)]) -> Result<(), Fault> {
     let mut fixed = replay.fixed.to_vec();
     fixed.resize(replay.problem.variables(), None);
     for &(index, variable, value) in forced {
@@ -24,7 +24,7 @@ pub fn apply(replay: &mut Replay<'_>, forced: &[(usize, u32, bool)]) -> Result<(
     Ok(())
 }
 
-pub fn conflict(replay: &mut Replay<'_>, index: usize) -> Result<(), Fault> {
+pub fn conflict(replay: &mut Replay, index: usize) -> Result<(), Fault> {
     let constraint = replay.hard_constraint(index)?;
     require!(
         !constraint.can_be(true, |variable| replay.fixed(variable)),

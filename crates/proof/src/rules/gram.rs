@@ -9,7 +9,7 @@ use crate::rejection::require;
 use crate::step::Gram;
 use crate::{Fault, Replay};
 
-pub fn apply(replay: &mut Replay<'_>, gram: &Gram) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, gram: &Gram) -> Result<(), Fault> {
     let Gram { basis, columns, factor } = gram;
     let (rows, columns) = (basis.len(), *columns);
     require!((1..=rows).contains(&columns), "{columns} columns do not fit {rows} rows");

@@ -14,7 +14,7 @@ use crate::{Fault, Replay};
 /// The highest degree of a symmetric majorant.
 const MAX_DEGREE: usize = 12;
 
-pub fn apply(replay: &mut Replay<'_>, majorant: &Majorant) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, majorant: &Majorant) -> Result<(), Fault> {
     let Majorant { constraints, numerators, denominator } = majorant;
     let model = replay.constraint(*required(constraints.first(), "no constraint is listed")?)?;
     let arity = model.literals.len();

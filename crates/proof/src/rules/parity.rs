@@ -11,7 +11,7 @@ use crate::rejection::{require, required};
 use crate::step::Contradiction;
 use crate::{Fault, Replay};
 
-pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, contradictions: &[Contradiction]) -> Result<(), Fault> {
     let mut ledger = replay.ledger();
     let mut weights = replay.weights.to_vec();
     let mut expander = Expander::default();
@@ -47,7 +47,7 @@ pub fn apply(replay: &mut Replay<'_>, contradictions: &[Contradiction]) -> Resul
 
 /// The monomial of a constraint that holds exactly when that monomial has one sign, and whether that sign is
 /// −1.
-fn parity_of(replay: &Replay<'_>, expander: &mut Expander, index: usize) -> Option<(Vec<u32>, bool)> {
+fn parity_of(replay: &Replay, expander: &mut Expander, index: usize) -> Option<(Vec<u32>, bool)> {
     // `1 − 2·violated` is ±1 everywhere, so if it has a single term, that term is ± a monomial.
     let mut terms = vec![];
     let mut constant = 1.0;

@@ -7,7 +7,7 @@ use crate::ledger::Scale;
 use crate::rejection::{require, required};
 use crate::{Fault, Replay};
 
-pub fn apply(replay: &mut Replay<'_>, numbers: &[f32]) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, numbers: &[f32]) -> Result<(), Fault> {
     let count = replay.problem.constraint_count();
     require!(numbers.len() == count, "there are {} weights for {count} constraints", numbers.len());
     let weights = Arc::make_mut(&mut replay.weights);
@@ -20,7 +20,7 @@ pub fn apply(replay: &mut Replay<'_>, numbers: &[f32]) -> Result<(), Fault> {
 }
 
 /// With zero as the objective, `F < 0` everywhere leaves no feasible point.
-pub fn drop_objective(replay: &mut Replay<'_>) -> Result<(), Fault> {
+pub fn drop_objective(replay: &mut Replay) -> Result<(), Fault> {
     require!(replay.steps.is_empty(), "only the first step may drop the objective");
     replay.costs = None;
     replay.scale = Scale::for_total(replay.problem.constraint_count() as u128);

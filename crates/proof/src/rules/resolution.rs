@@ -18,7 +18,7 @@ use crate::{Fault, Replay};
 /// What a clause takes beside its literals.
 const BYTES_PER_CLAUSE: usize = 48;
 
-pub fn apply(replay: &mut Replay<'_>, cores: &[Core]) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, cores: &[Core]) -> Result<(), Fault> {
     let mut ledger = replay.ledger();
     let mut weights = replay.weights.to_vec();
     let mut signs = vec![None; replay.problem.variables() + weights.len()];
@@ -45,7 +45,7 @@ pub fn apply(replay: &mut Replay<'_>, cores: &[Core]) -> Result<(), Fault> {
 }
 
 struct Refutation<'r> {
-    replay: &'r Replay<'r>,
+    replay: &'r Replay,
     weights: &'r [i128],
     shares: &'r HashMap<usize, i128>,
     least: i128,

@@ -54,7 +54,7 @@ impl Slack {
     }
 }
 
-pub fn apply(replay: &mut Replay<'_>, multiples: &[SlackMultiple]) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, multiples: &[SlackMultiple]) -> Result<(), Fault> {
     let mut ledger = replay.ledger();
     let mut weights = replay.weights.to_vec();
     let mut added = 0.0;

@@ -15,20 +15,20 @@ use crate::{Assurance, Fault, Floats, Rejection, Replay, Step, psd};
 
 /// A spectral step whose matrix the checker has built, so that a prover can study it without building it
 /// again.
-pub struct Draft<'a> {
-    replay: Replay<'a>,
+pub struct Draft {
+    replay: Replay,
     layout: Layout,
     matrix: Matrix,
 }
 
-impl<'a> Replay<'a> {
+impl Replay {
     /// Starts a spectral step.
-    pub fn draft(&self, layout: Layout) -> Result<Draft<'a>, Fault> {
+    pub fn draft(&self, layout: Layout) -> Result<Draft, Fault> {
         Ok(Draft { matrix: build(self, &layout)?, replay: self.clone(), layout })
     }
 }
 
-impl<'a> Draft<'a> {
+impl Draft {
     /// The matrix.
     pub fn matrix(&self) -> &Matrix {
         &self.matrix
@@ -40,7 +40,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Checks the finished step, as [`Replay::apply`] would but with less patience.
-    pub fn certify(&self, weights: Floats, lambda: f64, test: Test) -> Result<Replay<'a>, Rejection> {
+    pub fn certify(&self, weights: Floats, lambda: f64, test: Test) -> Result<Replay, Rejection> {
         let step = Spectral { layout: self.layout.clone(), weights, lambda, test };
         let mut replay = self.replay.clone();
         let outcome = replace_levels(&mut replay, &self.matrix, &step, Patience::PROVER);
@@ -48,12 +48,12 @@ impl<'a> Draft<'a> {
     }
 }
 
-pub fn apply(replay: &mut Replay<'_>, step: &Spectral) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, step: &Spectral) -> Result<(), Fault> {
     let matrix = build(replay, &step.layout)?;
     replace_levels(replay, &matrix, step, Patience::CHECKER)
 }
 
-fn build(replay: &Replay<'_>, layout: &Layout) -> Result<Matrix, Fault> {
+fn build(replay: &Replay, layout: &Layout) -> Result<Matrix, Fault> {
     require!((1e-60..=1e60).contains(&layout.unit), "the unit is out of range");
     let levels = replay.polynomial.select_degrees(|degree| layout.degrees.contains(&degree));
     let per_tick = replay.scale.tick() / layout.unit;
@@ -61,7 +61,7 @@ fn build(replay: &Replay<'_>, layout: &Layout) -> Result<Matrix, Fault> {
 }
 
 fn replace_levels(
-    replay: &mut Replay<'_>,
+    replay: &mut Replay,
     matrix: &Matrix,
     step: &Spectral,
     patience: Patience,

@@ -15,10 +15,10 @@ use crate::{Assurance, Fault, Limits, Replay};
 /// What a case's copy of the problem and of its weights takes, per constraint and per literal.
 const BYTES_PER_COPY: (usize, usize) = (64, 4);
 
-pub fn apply(replay: &mut Replay<'_>, Split { variable, cases }: &Split) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, Split { variable, cases }: &Split) -> Result<(), Fault> {
     require!(replay.steps.is_empty(), "only the first step may split");
     replay.require_variables(&[*variable])?;
-    let problem = replay.problem;
+    let problem = replay.problem.clone();
     require!(cases.len() == 2 || (cases.len() == 1 && problem.is_mirrored()), "a case is missing, or extra");
     let bytes = BYTES_PER_COPY.0 * problem.constraint_count() + BYTES_PER_COPY.1 * problem.literal_count();
     replay.limits.reserve(bytes as f64)?;
@@ -26,7 +26,7 @@ pub fn apply(replay: &mut Replay<'_>, Split { variable, cases }: &Split) -> Resu
 
     let mut costs = vec![];
     for (value, steps) in [true, false].into_iter().zip(cases) {
-        let case = problem.clone().assuming(Literal::new(*variable, value));
+        let case = Arc::new((*problem).clone().assuming(Literal::new(*variable, value)));
         let mut start = Replay::new(&case, limits.clone());
         start.randomized_tests = replay.randomized_tests.clone();
         let verified = start.apply_all(steps).and_then(|end| end.conclude());

@@ -7,7 +7,7 @@ use crate::rejection::{require, required};
 use crate::step::Square;
 use crate::{Fault, Replay};
 
-pub fn apply(replay: &mut Replay<'_>, squares: &[Square]) -> Result<(), Fault> {
+pub fn apply(replay: &mut Replay, squares: &[Square]) -> Result<(), Fault> {
     // Each term meets every later one, and a product is as long as its two factors.
     let words =
         |terms: &[(i16, Vec<u32>)]| terms.iter().map(|term| 1.0 + term.1.len() as f64 / 8.0).sum::<f64>();

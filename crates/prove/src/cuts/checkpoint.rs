@@ -24,8 +24,8 @@ pub struct Candidate {
     pub multipliers: Vec<(Source, f64)>,
 }
 
-pub struct Checkpoints<'b, 'a> {
-    base: &'b Replay<'a>,
+pub struct Checkpoints<'b> {
+    base: &'b Replay,
     name: &'static str,
     /// The best candidate, and the slack with which it has been checked.
     best: Option<(Candidate, f64)>,
@@ -36,8 +36,8 @@ pub struct Checkpoints<'b, 'a> {
     pub bias: f64,
 }
 
-impl<'b, 'a> Checkpoints<'b, 'a> {
-    pub fn new(base: &'b Replay<'a>, name: &'static str) -> Self {
+impl<'b> Checkpoints<'b> {
+    pub fn new(base: &'b Replay, name: &'static str) -> Self {
         Self { base, name, best: None, next_round: SCHEDULE.0, seconds: 0.0, bias: 0.0 }
     }
 
@@ -49,7 +49,7 @@ impl<'b, 'a> Checkpoints<'b, 'a> {
     /// precisely.
     pub fn check(
         &mut self,
-        session: &mut Session<'a>,
+        session: &mut Session<'_>,
         graph: &Graph,
         history: &History,
         decisive: bool,

@@ -14,7 +14,7 @@ const SQUARE_BUDGET: usize = 1_000_000;
 
 /// A hard constraint's violation where that is quadratic, and otherwise the slack, which is as short as the
 /// constraint. The multiplier of a soft one is capped by its weight.
-pub fn inequalities(base: &Replay<'_>) -> Vec<Constrained> {
+pub fn inequalities(base: &Replay) -> Vec<Constrained> {
     let (mut found, mut expander, mut budget) = (vec![], Expander::default(), SQUARE_BUDGET);
     let mut keep = |source: Source, polynomial: Polynomial<f64>, cap: f64| {
         let usable = polynomial.degree() <= 2;

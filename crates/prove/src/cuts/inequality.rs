@@ -147,7 +147,7 @@ impl Graph {
 }
 
 /// The steps that add `multiplier · inequality` for each source, with multipliers in cost units.
-pub fn steps(base: &Replay<'_>, graph: &Graph, multipliers: &[(Source, f64)]) -> Vec<Step> {
+pub fn steps(base: &Replay, graph: &Graph, multipliers: &[(Source, f64)]) -> Vec<Step> {
     let (mut squares, mut slacks, mut penalties) = (vec![], vec![], vec![]);
     for &(ref source, multiplier) in multipliers {
         // Fewer digits make a shorter proof.

@@ -68,7 +68,7 @@ pub struct Leaning {
 }
 
 /// Improves the bound for as long as the effort and the time allow.
-pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, effort: Effort) -> Relaxed {
+pub fn prove(session: &mut Session<'_>, base: &Replay, effort: Effort) -> Relaxed {
     let name = match effort {
         Effort::Constraints => "degree-2 SDP with penalties",
         Effort::Brief | Effort::Thorough => "degree-2 SDP with cutting planes",
@@ -122,7 +122,7 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, effort: Effort) -
 }
 
 /// The solver, and what the ceiling has beside the terms that it sees. `None` if it would be too large.
-fn set_up(session: &mut Session<'_>, base: &Replay<'_>) -> Option<(Lagrangian, f64)> {
+fn set_up(session: &mut Session<'_>, base: &Replay) -> Option<(Lagrangian, f64)> {
     let (polynomial, constraints) = (base.polynomial(), constraints::inequalities(base));
     let graph = Graph::new(&polynomial, &constraints);
     let rank = if graph.nodes() > 5_000 { MIN_RANK } else { 2 * MIN_RANK };

@@ -33,7 +33,7 @@ const SET_UP_WORK: u64 = 100;
 const GRAPH_WORK: u64 = 200_000_000;
 
 /// Offers the bound from contradictions among the parities in `replay`, and a solution of the others.
-pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
+pub fn prove(session: &mut Session<'_>, replay: &Replay) {
     let (problem, named) = (session.problem, session.options.method == Method::Gauss);
     let (variables, graph) = (problem.variables(), problem.constraints().all(|c| c.literals.len() <= 2));
     let mut work = (1e9 * session.time_left() * if named { TIME_SHARES.1 } else { TIME_SHARES.0 }) as u64;
@@ -70,7 +70,7 @@ pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
 }
 
 /// The constraints whose violation is `(1 ± monomial) / 2`, however they are written.
-fn parities(replay: &Replay<'_>) -> Vec<Parity> {
+fn parities(replay: &Replay) -> Vec<Parity> {
     let mut expander = Expander::default();
     let parity = |(index, constraint): (usize, Constraint<'_>)| {
         let never = constraint.literals.len() > 1 && *constraint.predicate == Predicate::Or;

@@ -9,7 +9,7 @@ use squarecert_testkit::{awkward_problem, literals, optimum, random_literals, rn
 
 use super::*;
 
-fn eliminate(replay: &Replay<'_>, work: u64, bytes: u64) -> Elimination {
+fn eliminate(replay: &Replay, work: u64, bytes: u64) -> Elimination {
     let budget = Budget { work, further_work: work, bytes, deadline: &Deadline::never() };
     pack(parities(replay), replay.problem().variables(), budget)
 }

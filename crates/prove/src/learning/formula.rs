@@ -32,7 +32,7 @@ pub struct Formula {
 }
 
 impl Formula {
-    pub fn of(replay: &Replay<'_>) -> Self {
+    pub fn of(replay: &Replay) -> Self {
         let mut formula = Self { variables: replay.problem().variables(), ..Self::default() };
         let mut free = vec![];
         for (index, constraint) in replay.problem().constraints().enumerate() {
@@ -79,7 +79,7 @@ impl Formula {
 
 /// A constraint, and the verdict at which it costs nothing.
 struct Wanted<'r> {
-    replay: &'r Replay<'r>,
+    replay: &'r Replay,
     index: usize,
     constraint: Constraint<'r>,
     verdict: bool,

@@ -38,13 +38,13 @@ const SINGLE_SHARE: f64 = 0.6;
 const CLAIM_GROWTH: f64 = 1.25;
 
 /// Looks for a feasible assignment and for cores, for about `seconds`. `replay` still has the file's weights.
-pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay<'a>, seconds: f64) {
+pub fn prove<'a>(session: &mut Session<'a>, replay: &Replay, seconds: f64) {
     gamble(session, replay, seconds, seconds);
 }
 
 /// The same, except that a search which has had its `trial` seconds goes on only if it looks like ending in
 /// time.
-pub fn gamble<'a>(session: &mut Session<'a>, replay: &Replay<'a>, trial: f64, seconds: f64) {
+pub fn gamble<'a>(session: &mut Session<'a>, replay: &Replay, trial: f64, seconds: f64) {
     let literals = session.problem.literal_count() as f64;
     let set_up = SECONDS_PER_LITERAL * literals;
     let fits = set_up <= (seconds / 3.0).min(2.0 * trial) && BYTES_PER_LITERAL * literals <= session.memory;
@@ -62,7 +62,7 @@ pub fn gamble<'a>(session: &mut Session<'a>, replay: &Replay<'a>, trial: f64, se
 
 struct Learner<'s, 'a> {
     session: &'s mut Session<'a>,
-    replay: &'s Replay<'a>,
+    replay: &'s Replay,
     formula: Formula,
     work: f64,
     trial: f64,

@@ -34,11 +34,7 @@ const ATTEMPTS: usize = 2;
 const NAME: &str = "low-degree majorant";
 
 /// Replaces constraints by majorants, expands the others, and has `bound` certify each such polynomial.
-pub fn prove<'a>(
-    session: &mut Session<'a>,
-    replay: &Replay<'a>,
-    bound: impl Fn(&mut Session<'a>, &Replay<'a>),
-) {
+pub fn prove(session: &mut Session<'_>, replay: &Replay, bound: impl Fn(&mut Session<'_>, &Replay)) {
     let mut candidates = if session.done() { vec![] } else { candidates(replay, &session.deadline) };
     candidates.sort_by(|a, b| b.promise.total_cmp(&a.promise));
     for Candidate { steps, .. } in candidates.into_iter().take(ATTEMPTS) {
@@ -63,7 +59,7 @@ struct Candidate {
 
 /// The candidates for the constraints that have a positive weight in `replay`, by increasing degree. Clauses
 /// and parities have none.
-fn candidates(replay: &Replay<'_>, deadline: &Deadline) -> Vec<Candidate> {
+fn candidates(replay: &Replay, deadline: &Deadline) -> Vec<Candidate> {
     let mut kinds: HashMap<(&Predicate, usize), Vec<usize>> = HashMap::new();
     for (index, constraint) in replay.problem().constraints().enumerate() {
         if !matches!(constraint.predicate, Predicate::Or | Predicate::Xor) && replay.weight(index) > 0.0 {

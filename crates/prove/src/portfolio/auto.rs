@@ -53,17 +53,17 @@ pub fn run(session: &mut Session<'_>) {
 }
 
 /// The stages that need the polynomial.
-struct Stages<'a> {
+struct Stages {
     /// With the file's weights.
-    replay: Replay<'a>,
+    replay: Replay,
     /// Its expansion.
-    base: Replay<'a>,
+    base: Replay,
     /// The seconds for each method that a sum of squares is going to beat.
     prelude: f64,
 }
 
-impl<'a> Stages<'a> {
-    fn run(mut self, session: &mut Session<'a>) {
+impl Stages {
+    fn run(mut self, session: &mut Session<'_>) {
         self.base = enumerate::solve_small_components(session, self.base, MOMENT_SECONDS);
         if session.done() {
             return;
@@ -92,7 +92,7 @@ impl<'a> Stages<'a> {
 
     /// Whether a refutation is asked for, and the search has not come halfway from a random assignment to a
     /// satisfying one.
-    fn looks_unsatisfiable(&self, session: &Session<'a>) -> bool {
+    fn looks_unsatisfiable(&self, session: &Session<'_>) -> bool {
         let violated = session.best_cost().map(|best| (best - session.problem.offset()) as f64);
         session.options.goal == Goal::Refute
             && violated.is_some_and(|violated| violated > -0.5 * self.base.polynomial().constant)
@@ -103,7 +103,7 @@ impl<'a> Stages<'a> {
     }
 
     /// What a spectral certificate is predicted to take if one violation ends the run, and otherwise zero.
-    fn seconds_to_refute(&self, session: &Session<'a>) -> f64 {
+    fn seconds_to_refute(&self, session: &Session<'_>) -> f64 {
         if session.sufficient_ceiling(&self.base) < session.useful_ceiling(&self.base) {
             return 0.0;
         }
@@ -113,20 +113,20 @@ impl<'a> Stages<'a> {
 
     /// Clause learning proves few violations, so it is left out once another method is halfway to the best
     /// assignment. A quadratic without hard constraints is better served by the SDP.
-    fn suits_learning(&self, session: &Session<'a>) -> bool {
+    fn suits_learning(&self, session: &Session<'_>) -> bool {
         let unconstrained =
             self.is_quadratic() && !session.has_hard && session.options.goal == Goal::Optimise;
         let leads = session.verified().proof().steps.iter().any(|step| matches!(**step, Step::Resolution(_)));
         !unconstrained && (leads || session.closed_share() < 0.5)
     }
 
-    fn learn(&self, session: &mut Session<'a>, seconds: f64) {
+    fn learn(&self, session: &mut Session<'_>, seconds: f64) {
         if self.suits_learning(session) {
             learning::gamble(session, &self.replay, LEARNING_BEFORE.1, seconds);
         }
     }
 
-    fn cheap_relaxations(&self, session: &mut Session<'a>) {
+    fn cheap_relaxations(&self, session: &mut Session<'_>) {
         if !self.is_quadratic() {
             let capped = capping::capped(session, &self.replay);
             let capped_base = capped.clone().and_then(|capped| expansion::expand(session, capped));
@@ -149,7 +149,7 @@ impl<'a> Stages<'a> {
     }
 
     /// Cutting planes and, on a problem small enough for that, branching.
-    fn cutting_planes(&self, session: &mut Session<'a>) {
+    fn cutting_planes(&self, session: &mut Session<'_>) {
         let useful = self.is_quadratic() || has_useful_slacks(session);
         let Some(quadratic) = useful.then(|| quadratic_part(session, &self.replay, &self.base)).flatten()
         else {
@@ -171,7 +171,7 @@ impl<'a> Stages<'a> {
         });
     }
 
-    fn strong_relaxations(&self, session: &mut Session<'a>) {
+    fn strong_relaxations(&self, session: &mut Session<'_>) {
         let mut base = self.base.clone();
         if session.has_hard && !session.deciding_feasibility() && !session.done() {
             let Some(penalised) = penalty::penalised(session, &base) else { return };
@@ -194,7 +194,7 @@ impl<'a> Stages<'a> {
 
 /// Soft counts and sums have a quick bound by multipliers, while the spectral certificate on their expansion
 /// or their majorants may take all of the time.
-fn multipliers_first<'a>(session: &mut Session<'a>, replay: &Replay<'a>) {
+fn multipliers_first(session: &mut Session<'_>, replay: &Replay) {
     let suited = |c: Constraint<'_>| !c.hard && c.literals.len() > 2 && is_count_or_sum(c);
     if !session.bound_first() && session.problem.constraints().any(suited) {
         session.briefly(PRELUDE_SHARE * session.time_left(), |session| {
@@ -210,7 +210,7 @@ fn part((share, most): (f64, f64), seconds: f64) -> f64 {
     (share * seconds).min(most)
 }
 
-fn cheapest_relaxation<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+fn cheapest_relaxation(session: &mut Session<'_>, base: &Replay) {
     if base.polynomial().degree() <= 2 {
         sdp::prove(session, base);
     } else {

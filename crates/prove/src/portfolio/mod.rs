@@ -22,7 +22,7 @@ pub fn run(session: &mut Session<'_>) -> Result<Stop, Refusal> {
 }
 
 /// The polynomial for provers that cannot choose multipliers: hard constraints are in it with fixed weights.
-pub fn expand_with_penalties<'a>(session: &mut Session<'a>, replay: &Replay<'a>) -> Option<Replay<'a>> {
+pub fn expand_with_penalties(session: &mut Session<'_>, replay: &Replay) -> Option<Replay> {
     if session.has_hard && !session.deciding_feasibility() {
         penalty::penalised(session, replay)
     } else {
@@ -42,11 +42,7 @@ fn is_count_or_sum(constraint: Constraint<'_>) -> bool {
 
 /// `base`, the expansion of `replay`, if it is quadratic. Otherwise the longer constraints stay out, to enter
 /// by their slacks.
-fn quadratic_part<'a>(
-    session: &mut Session<'a>,
-    replay: &Replay<'a>,
-    base: &Replay<'a>,
-) -> Option<Replay<'a>> {
+fn quadratic_part(session: &mut Session<'_>, replay: &Replay, base: &Replay) -> Option<Replay> {
     if base.polynomial().degree() <= 2 {
         Some(base.clone())
     } else {
@@ -55,12 +51,12 @@ fn quadratic_part<'a>(
 }
 
 /// The checker at the point where it bounds what the goal asks about.
-fn objective<'a>(session: &Session<'a>) -> Option<Replay<'a>> {
+fn objective(session: &Session<'_>) -> Option<Replay> {
     if session.deciding_feasibility() { feasibility(session) } else { Some(session.start.clone()) }
 }
 
 /// The checker with the hard constraints as its objective, each of weight 1.
-fn feasibility<'a>(session: &Session<'a>) -> Option<Replay<'a>> {
+fn feasibility(session: &Session<'_>) -> Option<Replay> {
     let weights = session.problem.constraints().map(|constraint| f64::from(constraint.hard)).collect();
     session.start.clone().apply_all(&[Step::Feasibility.into(), Step::Penalty(weights).into()]).ok()
 }

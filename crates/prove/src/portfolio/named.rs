@@ -45,7 +45,7 @@ pub fn run(session: &mut Session<'_>, method: Method) -> Result<(), Refusal> {
 }
 
 /// Degree 2, with the best multipliers for the constraints that are not in the polynomial.
-fn with_multipliers<'a>(session: &mut Session<'a>, replay: &Replay<'a>) -> Option<()> {
+fn with_multipliers(session: &mut Session<'_>, replay: &Replay) -> Option<()> {
     let base = expansion::expand(session, replay.clone())?;
     sdp::prove(session, &base);
     let quadratic = quadratic_part(session, replay, &base)?;

@@ -23,8 +23,8 @@ pub enum Tolerance {
     Absolute(f64),
 }
 
-pub struct Ascent<'q, 'a> {
-    quadratic: &'q Quadratic<'a>,
+pub struct Ascent<'q> {
+    quadratic: &'q Quadratic,
     matrix: &'q SparseMatrix,
     mixer: Mixer<'q>,
     /// The Euclidean length of each row.
@@ -38,8 +38,8 @@ pub struct Ascent<'q, 'a> {
     last_excess: f64,
 }
 
-impl<'q, 'a> Ascent<'q, 'a> {
-    pub fn new(session: &Session<'a>, quadratic: &'q Quadratic<'a>, tolerance: Tolerance) -> Option<Self> {
+impl<'q> Ascent<'q> {
+    pub fn new(session: &Session<'_>, quadratic: &'q Quadratic, tolerance: Tolerance) -> Option<Self> {
         let matrix = quadratic.draft.matrix().stored()?;
         let length =
             |row| matrix.row(row).iter().map(|entry| f64::from(entry.value).powi(2)).sum::<f64>().sqrt();
@@ -58,7 +58,7 @@ impl<'q, 'a> Ascent<'q, 'a> {
 
     /// The checked bound, within the tolerance unless the time is short. `None` if it cannot be an
     /// improvement.
-    pub fn run(mut self, session: &mut Session<'a>, vectors: &mut Vectors) -> Option<Replay<'a>> {
+    pub fn run(mut self, session: &mut Session<'_>, vectors: &mut Vectors) -> Option<Replay> {
         let Quadratic { draft, rest, mean, base } = self.quadratic;
         // On a small matrix the check itself is the cheapest way to find a hidden eigenvalue. On a large one
         // a product with one vector stays in the cache, so Lanczos should look properly first.
@@ -124,7 +124,7 @@ impl<'q, 'a> Ascent<'q, 'a> {
     }
 
     /// The weights, the `λ` that would use up the tolerance, and that tolerance as a share of the trace.
-    fn claim(&self, session: &Session<'_>, norms: &[f64], primal: f64) -> (Weighted<'q, 'a>, f64, f64) {
+    fn claim(&self, session: &Session<'_>, norms: &[f64], primal: f64) -> (Weighted<'q>, f64, f64) {
         let (draft, trace) = (&self.quadratic.draft, norms.iter().sum::<f64>());
         let products =
             TIME_SHARES.1 * session.time_left() / product_seconds(norms.len() as f64, draft.matrix().work());

@@ -29,16 +29,16 @@ const POLISH_PER_ENTRY: f64 = 4e-8;
 pub const NAME: &str = "degree-2 SDP";
 
 /// The linear and quadratic levels of a replay, as a matrix.
-pub struct Quadratic<'a> {
-    pub draft: Draft<'a>,
+pub struct Quadratic {
+    pub draft: Draft,
     /// The replay's ceiling without those levels.
     pub rest: f64,
     mean: f64,
-    base: Replay<'a>,
+    base: Replay,
 }
 
-impl<'a> Quadratic<'a> {
-    pub fn of(base: &Replay<'a>) -> Option<Self> {
+impl Quadratic {
+    pub fn of(base: &Replay) -> Option<Self> {
         let polynomial = base.polynomial();
         let unit = polynomial
             .select_degrees(|degree| degree <= 2)
@@ -51,13 +51,13 @@ impl<'a> Quadratic<'a> {
 
     /// Ascends from `vectors` until the dual is within a relative `tolerance` of the primal, and offers that
     /// bound.
-    pub fn certify(&self, session: &mut Session<'a>, vectors: &mut Vectors, tolerance: f64, name: &str) {
+    pub fn certify(&self, session: &mut Session<'_>, vectors: &mut Vectors, tolerance: f64, name: &str) {
         self.offer_within(session, vectors, Tolerance::Relative(tolerance), name);
     }
 
     /// If only the tolerance keeps the relaxation from ending the run, as on a planted instance, tries a
     /// finer one.
-    pub fn close_gap(&self, session: &mut Session<'a>, vectors: &mut Vectors, name: &str) {
+    pub fn close_gap(&self, session: &mut Session<'_>, vectors: &mut Vectors, name: &str) {
         if session.done() {
             return;
         }
@@ -70,7 +70,7 @@ impl<'a> Quadratic<'a> {
 
     fn offer_within(
         &self,
-        session: &mut Session<'a>,
+        session: &mut Session<'_>,
         vectors: &mut Vectors,
         tolerance: Tolerance,
         name: &str,
@@ -92,14 +92,14 @@ impl<'a> Quadratic<'a> {
     }
 
     /// Offers the best of a few random hyperplanes, and what `effort` brief searches make of it.
-    pub fn round(&self, session: &mut Session<'a>, vectors: &Vectors, effort: f64) {
+    pub fn round(&self, session: &mut Session<'_>, vectors: &Vectors, effort: f64) {
         if let Some(rounded) = self.best_hyperplane(session, vectors) {
             session.offer_assignment(rounded.clone());
             session.search(effort * POLISH_PER_ENTRY * self.draft.matrix().work(), Some(&rounded));
         }
     }
 
-    fn best_hyperplane(&self, session: &mut Session<'a>, vectors: &Vectors) -> Option<Vec<bool>> {
+    fn best_hyperplane(&self, session: &mut Session<'_>, vectors: &Vectors) -> Option<Vec<bool>> {
         let (recipe, matrix) = (self.draft.matrix(), self.draft.matrix().stored()?);
         let tries = (ROUNDING_WORK.0 / matrix.entries().len()).clamp(1, ROUNDING_WORK.1);
         let candidates = (0..tries).map(|_| {
@@ -122,7 +122,7 @@ impl<'a> Quadratic<'a> {
 }
 
 /// Proves the degree-2 bound and rounds it. Returns false if there was nothing to do.
-pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>) -> bool {
+pub fn prove(session: &mut Session<'_>, base: &Replay) -> bool {
     let Some(quadratic) = session.begin(NAME).then(|| Quadratic::of(base)).flatten() else { return false };
     let (rows, entries) = (quadratic.draft.matrix().rows(), quadratic.draft.matrix().work());
     let rank = if (1_000..200_000).contains(&rows) { 2 * MIN_RANK } else { MIN_RANK };

@@ -47,16 +47,16 @@ pub enum Ambition {
     Improve,
 }
 
-pub struct Attempt<'s, 'a> {
-    pub base: &'s Replay<'a>,
+pub struct Attempt<'s> {
+    pub base: &'s Replay,
     pub objective: &'s Objective,
     pub name: String,
     pub ambition: Ambition,
 }
 
-impl<'a> Attempt<'_, 'a> {
+impl Attempt<'_> {
     /// Returns the solver with its last estimate of the bound, unless the run is over.
-    pub fn run(&self, session: &mut Session<'a>, basis: Basis) -> Option<(Maximiser, f64)> {
+    pub fn run(&self, session: &mut Session<'_>, basis: Basis) -> Option<(Maximiser, f64)> {
         let rows = basis.rows();
         let mut solver = Maximiser::new(&self.objective.polynomial, basis, &session.deadline).ok()?;
         if self.ambition == Ambition::Improve && solver.floor() >= session.useful_ceiling(self.base) {
@@ -113,7 +113,7 @@ impl<'a> Attempt<'_, 'a> {
     }
 
     /// The ceiling that a certificate must beat to be worth checking.
-    fn worthwhile(&self, session: &Session<'a>) -> f64 {
+    fn worthwhile(&self, session: &Session<'_>) -> f64 {
         match self.ambition {
             Ambition::Converge => session.proved_ceiling(self.base),
             Ambition::Improve => session.useful_ceiling(self.base),
@@ -121,13 +121,13 @@ impl<'a> Attempt<'_, 'a> {
     }
 
     /// The error allowed at convergence: relative to the file's objective, within reason.
-    fn tolerance(&self, session: &Session<'a>, solver: &Maximiser, progress: &Progress) -> f64 {
+    fn tolerance(&self, session: &Session<'_>, solver: &Maximiser, progress: &Progress) -> f64 {
         let range = (progress.bound - solver.floor()).abs();
         TOLERANCE * (session.problem.offset() as f64 - progress.bound).abs().min(8.0 * range).max(0.3 * range)
     }
 
     /// Whether further steps, which can gain at most `slack`, are a worse use of the time than stopping.
-    fn is_spent(&self, session: &Session<'a>, rows: usize, bound: f64, slack: f64) -> bool {
+    fn is_spent(&self, session: &Session<'_>, rows: usize, bound: f64, slack: f64) -> bool {
         if self.ambition == Ambition::Converge {
             return false;
         }
@@ -141,7 +141,7 @@ impl<'a> Attempt<'_, 'a> {
     }
 
     /// Offers assignments drawn from the moments, and keeps the best with its value.
-    fn round(&self, session: &mut Session<'a>, solver: &Maximiser, best: &mut (f64, Vec<bool>)) {
+    fn round(&self, session: &mut Session<'_>, solver: &Maximiser, best: &mut (f64, Vec<bool>)) {
         let Objective { polynomial, variables } = self.objective;
         for signs in solver.round(variables.len(), ROUNDINGS, &mut session.rng) {
             let value = polynomial.evaluate(&signs);
@@ -157,7 +157,7 @@ impl<'a> Attempt<'_, 'a> {
         }
     }
 
-    fn check(&self, session: &mut Session<'a>, basis: &Basis, certificate: Certificate) {
+    fn check(&self, session: &mut Session<'_>, basis: &Basis, certificate: Certificate) {
         session.note_ceiling(self.objective.polynomial.constant, certificate.bound);
         let original =
             |monomial: &Vec<u32>| monomial.iter().map(|&v| self.objective.variables[v as usize]).collect();

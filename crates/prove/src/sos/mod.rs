@@ -48,7 +48,7 @@ struct Objective {
 }
 
 impl Objective {
-    fn of(base: &Replay<'_>) -> Self {
+    fn of(base: &Replay) -> Self {
         let mut polynomial = base.polynomial();
         polynomial.constant += pending_gain(base);
         let variables = polynomial.support();
@@ -81,9 +81,9 @@ fn lowest_degree<T: Copy>(polynomial: &Polynomial<T>) -> usize {
 }
 
 /// Proves the least bound of a degree, by default the lowest, or refuses if that cannot fit in memory.
-pub fn prove_at_degree<'a>(
-    session: &mut Session<'a>,
-    base: &Replay<'a>,
+pub fn prove_at_degree(
+    session: &mut Session<'_>,
+    base: &Replay,
     degree: Option<usize>,
 ) -> Result<(), Refusal> {
     let objective = Objective::of(base);
@@ -99,7 +99,7 @@ pub fn prove_at_degree<'a>(
 }
 
 /// Tries ever larger bases, while they promise a better bound in the time that is left.
-pub fn climb<'a>(session: &mut Session<'a>, base: &Replay<'a>) {
+pub fn climb(session: &mut Session<'_>, base: &Replay) {
     if session.done() {
         return;
     }
@@ -155,7 +155,7 @@ pub fn first_seconds(session: &Session<'_>) -> f64 {
 }
 
 /// Whether degree 4 reaches nearly all of the replay's polynomial.
-pub fn reaches(base: &Replay<'_>) -> bool {
+pub fn reaches(base: &Replay) -> bool {
     let polynomial = base.polynomial();
     polynomial.select_degrees(|degree| degree > 4).norm() <= UNREACHED_SHARE * polynomial.norm()
 }

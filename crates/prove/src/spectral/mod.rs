@@ -97,7 +97,7 @@ impl Reach {
     }
 }
 
-pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, reach: Reach) {
+pub fn prove(session: &mut Session<'_>, base: &Replay, reach: Reach) {
     if !session.done() {
         let polynomial = base.polynomial();
         climb(session, base, polynomial.constant, plans(&polynomial, |levels| reach.plans(levels)), reach);
@@ -106,7 +106,7 @@ pub fn prove<'a>(session: &mut Session<'a>, base: &Replay<'a>, reach: Reach) {
 
 /// The lowest plans that fit, quickest first: their seconds, and how far above the mean their ceiling is
 /// predicted.
-fn predictions<'a>(session: &Session<'a>, base: &Replay<'a>) -> impl Iterator<Item = (f64, f64)> {
+fn predictions(session: &Session<'_>, base: &Replay) -> impl Iterator<Item = (f64, f64)> {
     let plans = plans(&base.polynomial(), |levels| Reach::Lowest.plans(levels)).into_iter();
     plans
         .filter(|(plan, _)| plan.fits(session))
@@ -114,13 +114,13 @@ fn predictions<'a>(session: &Session<'a>, base: &Replay<'a>) -> impl Iterator<It
 }
 
 /// How far above the mean the best of the lowest plans is predicted to be.
-pub fn predicted_loss<'a>(session: &Session<'a>, base: &Replay<'a>) -> f64 {
+pub fn predicted_loss(session: &Session<'_>, base: &Replay) -> f64 {
     predictions(session, base).map(|prediction| prediction.1).fold(f64::INFINITY, f64::min)
 }
 
 /// The least time of a plan that would move the bound if it lost a factor times what is predicted, for the
 /// first of the factors that has one.
-pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>, factors: &[f64]) -> Option<f64> {
+pub fn seconds_to_refute(session: &Session<'_>, base: &Replay, factors: &[f64]) -> Option<f64> {
     let room = session.useful_ceiling(base) - base.polynomial().constant - pending_gain(base);
     let predictions: Vec<_> = predictions(session, base).collect();
     let quickest = |factor: &f64| predictions.iter().find(|(_, loss)| factor * loss < room);
@@ -128,7 +128,7 @@ pub fn seconds_to_refute<'a>(session: &Session<'a>, base: &Replay<'a>, factors: 
 }
 
 /// The best form at the Kikuchi level that the user named.
-pub fn prove_at_level<'a>(session: &mut Session<'a>, base: &Replay<'a>, level: usize) -> Result<(), Refusal> {
+pub fn prove_at_level(session: &mut Session<'_>, base: &Replay, level: usize) -> Result<(), Refusal> {
     let polynomial = base.polynomial();
     if polynomial.degree() < 2 {
         return Ok(());
@@ -153,13 +153,7 @@ pub fn prove_at_level<'a>(session: &mut Session<'a>, base: &Replay<'a>, level: u
     Ok(())
 }
 
-fn climb<'a>(
-    session: &mut Session<'a>,
-    base: &Replay<'a>,
-    mean: f64,
-    mut plans: Vec<(Plan, f64)>,
-    reach: Reach,
-) {
+fn climb(session: &mut Session<'_>, base: &Replay, mean: f64, mut plans: Vec<(Plan, f64)>, reach: Reach) {
     let outside = mean + pending_gain(base);
     let useful = session.useful_ceiling(base);
     let mut least =
@@ -194,13 +188,7 @@ fn climb<'a>(
 }
 
 /// Builds one matrix, and checks its bound if that is an improvement. Returns the estimate of its value.
-fn attempt<'a>(
-    session: &mut Session<'a>,
-    base: &Replay<'a>,
-    plan: &Plan,
-    rest: f64,
-    reach: Reach,
-) -> Option<f64> {
+fn attempt(session: &mut Session<'_>, base: &Replay, plan: &Plan, rest: f64, reach: Reach) -> Option<f64> {
     let draft = base.draft(plan.layout.clone()).ok()?;
     let useless = session.proved_ceiling(base) - rest;
     let sufficient = if reach == Reach::Refutation {
@@ -248,7 +236,7 @@ fn attempt<'a>(
 
 /// The planned margin, or a wider one if Lanczos was so slow that the test would not end in `seconds`, and so
 /// would prove nothing.
-fn margin_by_clock(planned: f64, weighted: &Weighted<'_, '_>, spectrum: &Spectrum, seconds: f64) -> f64 {
+fn margin_by_clock(planned: f64, weighted: &Weighted<'_>, spectrum: &Spectrum, seconds: f64) -> f64 {
     let steps =
         if weighted.draft.matrix().stored().is_some() { STEPS_PER_PRODUCT.0 } else { STEPS_PER_PRODUCT.1 };
     let excess = margin_for(seconds / (steps * spectrum.step_seconds)) / planned;
@@ -258,9 +246,9 @@ fn margin_by_clock(planned: f64, weighted: &Weighted<'_, '_>, spectrum: &Spectru
 
 /// The spectrum, and the `λ` to claim: as tight as the time allows, or just sufficient if that saves real
 /// time.
-pub fn estimate<'a>(
-    session: &mut Session<'a>,
-    weighted: &Weighted<'_, 'a>,
+pub fn estimate(
+    session: &mut Session<'_>,
+    weighted: &Weighted<'_>,
     precision: Precision,
 ) -> Option<(Spectrum, f64)> {
     let seconds = weighted.product_seconds();

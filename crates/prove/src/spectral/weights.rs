@@ -88,7 +88,7 @@ fn share_of_clock(session: &Session<'_>) -> Deadline {
 /// a single row moves only if it stands far out.
 pub fn flattened(
     session: &mut Session<'_>,
-    weighted: &Weighted<'_, '_>,
+    weighted: &Weighted<'_>,
     spectrum: Spectrum,
     seconds: f64,
 ) -> Option<Vec<f64>> {

@@ -11,6 +11,7 @@ mod literal;
 mod polynomial;
 mod problem;
 pub mod random;
+mod restriction;
 pub mod subsets;
 mod term_sum;
 

@@ -66,6 +66,17 @@ impl Scale {
         shifted_down(ticks, self.shift)
     }
 
+    /// Ticks as units of `2^-bits`, if they are a whole number of those.
+    pub fn exact_units(self, ticks: i128, bits: u32) -> Option<i128> {
+        shifted_down(ticks, self.shift - bits as i32)
+            .filter(|&units| self.ticks_of_units(units, bits) == Some(ticks))
+    }
+
+    /// The reverse, rounded down. `None` if it is too large.
+    pub fn ticks_of_units(self, units: i128, bits: u32) -> Option<i128> {
+        shifted_down(units, bits as i32 - self.shift).filter(|&ticks| ticks > i128::MIN)
+    }
+
     /// The millionths of a cost unit that [`floor`](Self::floor) drops, rounded down.
     pub fn millionths(self, ticks: i128) -> i128 {
         if self.shift <= 0 { 0 } else { ((ticks & ((1 << self.shift) - 1)) * 1_000_000) >> self.shift }

@@ -11,33 +11,45 @@
 //! worth at most its coefficient's absolute value, which gives a number, and only that number makes a
 //! [`Verified`].
 
+mod block;
+mod chains;
 mod conclusion;
 mod document;
 mod floats;
 mod ledger;
+mod migration;
 mod psd;
 pub mod recipe;
 mod rejection;
 mod replay;
 mod rules;
 pub mod step;
+mod stream;
+mod transcript;
 
-pub use conclusion::{Assurance, Verified};
-pub use document::{Proof, UnreadableProof};
+pub use block::Block;
+pub use chains::Chains;
+pub use conclusion::{Assurance, Closed, Verified};
+pub use document::{MAX_STEP_BYTES, Proof, UnreadableProof};
 pub use floats::Floats;
 pub use psd::{chebyshev_advance, chebyshev_steps};
 pub use rejection::{Fault, Rejection};
 pub use replay::{Limits, Replay, Shared};
+pub use rules::eliminate::{Eliminated, MAX_WIDTH};
 pub use rules::enumerate::MAX_ENUMERATED;
-
 pub use rules::slack::Slack;
 pub use rules::spectral::Draft;
 pub use step::Step;
+pub use transcript::Spool;
 
 /// Replays a proof on a problem, and accepts if that gives at least the bound that the proof claims.
 pub fn check(problem: impl Shared, proof: &Proof, limits: &Limits) -> Result<Verified, Rejection> {
     let problem = problem.share();
-    let verified = Replay::new(&problem, limits.clone()).apply_all(&proof.steps)?.conclude()?;
+    let mut start = Replay::new(&problem, limits.clone());
+    (start.version, start.transcript) = (proof.version, None);
+    let (end, steps) = stream::replay(start, proof)?;
+    let mut verified = end.conclude().map_err(|rejection| Rejection { step: steps + 1, ..rejection })?;
+    verified.proof.steps = proof.steps.clone();
     let claimed = match (verified.bound(), proof.bound) {
         (None, _) => return Ok(verified),
         (Some(bound), Some(claim)) if problem.sense().at_least_as_tight(bound, claim) => return Ok(verified),
@@ -46,5 +58,5 @@ pub fn check(problem: impl Shared, proof: &Proof, limits: &Limits) -> Result<Ver
     };
     let reason =
         format!("the steps prove {}, but the proof claims {claimed}", verified.bound().unwrap_or_default());
-    Err(Rejection { step: proof.steps.len() + 1, rule: "conclusion", fault: Fault::Invalid(reason) })
+    Err(Rejection { step: steps + 1, rule: "conclusion", fault: Fault::Invalid(reason) })
 }

@@ -1,17 +1,30 @@
 //! Why a proof is not accepted.
 
 use squarecert_linalg::Stopped;
+use squarecert_model::ModelError;
+
+use crate::Step;
 
 /// The step that failed, and how.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("step {step} ({rule}): {fault}")]
 pub struct Rejection {
-    /// Counted from 1. The conclusion follows the last step.
+    /// Counted from 1, or 0 for a step that is checked alone. The conclusion follows the last step.
     pub step: usize,
     /// The name of the step's rule.
     pub rule: &'static str,
     /// What went wrong.
     pub fault: Fault,
+}
+
+impl Rejection {
+    pub(crate) fn of(step: &Step, fault: Fault) -> Self {
+        Self { step: 0, rule: step.rule(), fault }
+    }
+
+    pub(crate) fn of_conclusion(fault: Fault) -> Self {
+        Self { step: 0, rule: "conclusion", fault }
+    }
 }
 
 /// What went wrong in a step.
@@ -26,6 +39,15 @@ pub enum Fault {
     /// The deadline expired.
     #[error(transparent)]
     Stopped(#[from] Stopped),
+    /// The temporary file that holds a long proof could not be read.
+    #[error("{0}")]
+    Io(String),
+}
+
+impl From<ModelError> for Fault {
+    fn from(error: ModelError) -> Self {
+        Self::Invalid(error.to_string())
+    }
 }
 
 /// Returns [`Fault::Invalid`] unless the condition is true. A comparison with NaN is false, so it fails too.

@@ -1,28 +1,54 @@
 //! The steps of a proof, as data. Variables and constraints are counted from 0, and real numbers are in cost
 //! units.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-use crate::Floats;
+use crate::{Chains, Floats};
 
-/// One application of a rule.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// One application of a rule, or a mark between the cases of a block.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[strum(serialize_all = "snake_case")]
 pub enum Step {
-    /// As the first step: replaces the objective by zero, so that a negative bound means infeasibility.
+    /// Opens a block with a case in which the condition holds, and one in which it fails.
+    Split(Condition),
+    /// Opens a block with a case for each of some independent parts.
+    Parts(Parts),
+    /// Opens a block with one case, of which only the fixed variables are kept.
+    Lemma,
+    /// Ends a case, and begins the next.
+    Next,
+    /// Ends the last case of a block.
+    End,
+    /// Replaces the objective by zero, so that a negative bound means infeasibility.
     Feasibility,
-    /// As the first step: a proof for each value of a variable.
-    Split(Split),
+    /// Sets aside the assignments whose cost, less the offset, is at least this.
+    Cutoff(i128),
+    /// Fixes variables whose other value would cost too much for the cutoff.
+    Harden(Vec<u32>),
     /// Each `(hard constraint, variable, value)` is forced by unit propagation, given the earlier ones.
     Fix(Vec<(usize, u32, bool)>),
     /// This hard constraint is false under the fixed variables.
     Infeasible(usize),
+    /// Puts the fixed values into the polynomial and the weighted constraints.
+    Substitute,
+    /// Maximises the polynomial over each of these variables in turn.
+    Eliminate(Vec<u32>),
+    /// Adds variables that stand for inequalities.
+    Define(Vec<Definition>),
+    /// Adds hard inequalities by Chvátal–Gomory rounding.
+    Derive(Vec<Derivation>),
+    /// Adds hard clauses by resolution.
+    Learn(Learned),
+    /// Adds parity constraints that other constraints imply.
+    Xor(Vec<ImpliedXor>),
     /// One number per constraint: the new weight of a hard one, or a cap on the weight of a soft one.
     Penalty(Floats),
     /// Adds multiples of constraints' slacks.
     Slack(Vec<SlackMultiple>),
+    /// Adds multiples of hard constraints' slacks times literals, exactly.
+    Product(Vec<Product>),
     /// Sets of parity constraints that cannot all hold.
     Parity(Vec<Contradiction>),
     /// Sets of constraints that resolution shows cannot all be met.
@@ -34,6 +60,10 @@ pub enum Step {
     Expand(usize),
     /// Adds squares of short integer polynomials.
     Square(Vec<Square>),
+    /// Adds `weight · ((Σ literals)² − 1)` for odd numbers of literals.
+    OddSum(Vec<Cut>),
+    /// Adds the inequalities of paths that lead from a literal to its negation.
+    OddCycle(Vec<Cut>),
     /// Adds a sum of squares given by the factor of its Gram matrix.
     Gram(Gram),
     /// Replaces Fourier levels by a bound that a positive semidefinite matrix proves.
@@ -45,36 +75,99 @@ pub enum Step {
 impl Step {
     /// The rule's name in JSON.
     pub fn rule(&self) -> &'static str {
-        match self {
-            Self::Feasibility => "feasibility",
-            Self::Split(_) => "split",
-            Self::Fix(_) => "fix",
-            Self::Infeasible(_) => "infeasible",
-            Self::Penalty(_) => "penalty",
-            Self::Slack(_) => "slack",
-            Self::Parity(_) => "parity",
-            Self::Resolution(_) => "resolution",
-            Self::Majorant(_) => "majorant",
-            Self::Expand(_) => "expand",
-            Self::Square(_) => "square",
-            Self::Gram(_) => "gram",
-            Self::Spectral(_) => "spectral",
-            Self::Enumerate(_) => "enumerate",
-        }
+        self.into()
+    }
+
+    /// Whether cases follow, up to an [`End`](Self::End).
+    pub fn opens_block(&self) -> bool {
+        matches!(self, Self::Split(_) | Self::Parts(_) | Self::Lemma)
     }
 }
 
-/// Proofs for the problem [assuming](squarecert_model::Problem::assuming) that a variable is true, and that
-/// it is false.
+/// What a split is on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Condition {
+    /// That a free variable is true. Each case fixes it.
+    Variable(u32),
+    /// That an inequality holds. Each case gains a hard constraint.
+    Sum(Inequality),
+}
+
+/// `Σ coefficient · Π literals ≥ least`, with true as 1 and false as 0, and literals in DIMACS numbering.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Split {
-    /// The variable.
-    pub variable: u32,
-    /// The steps of each case. A [mirrored](squarecert_model::Problem::is_mirrored) problem needs only the
-    /// first.
-    pub cases: Vec<Vec<Arc<Step>>>,
+pub struct Inequality {
+    /// Each coefficient with its factors.
+    pub terms: Vec<(i128, Vec<i32>)>,
+    /// The right-hand side.
+    pub least: i128,
 }
+
+/// Disjoint sets of free variables, each of which becomes a problem of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parts {
+    /// The variables of each, in increasing order.
+    pub sets: Vec<Vec<u32>>,
+    /// Their costs count units of `2^-bits`.
+    pub bits: u32,
+}
+
+/// What a new variable stands for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Definition {
+    /// That an inequality holds.
+    Sum(Inequality),
+    /// That this clause, count or inequality is violated. Its weight moves to the variable.
+    Violation(usize),
+}
+
+/// A sum of multiples of linear inequalities, divided and rounded up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Derivation {
+    /// Hard constraints with their multipliers, which are non-negative except for equations.
+    pub constraints: Vec<(usize, i128)>,
+    /// Literals in DIMACS numbering, with non-negative multipliers for `literal ≥ 0`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub literals: Vec<(i32, i128)>,
+    /// Positive.
+    pub divisor: i128,
+}
+
+/// Clauses that hold at every feasible assignment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Learned {
+    /// The first clauses.
+    pub axioms: Vec<Axiom>,
+    /// The further clauses, each as the earlier ones whose resolvent it is.
+    pub chains: Chains,
+    /// The clauses that become hard constraints.
+    pub keep: Vec<u32>,
+}
+
+/// An odd number of the literals is true wherever all of the constraints hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ImpliedXor {
+    /// The constraints.
+    pub constraints: Vec<usize>,
+    /// In DIMACS numbering, on distinct variables.
+    pub literals: Vec<i32>,
+    /// What each soft one of the constraints gives up, and the new constraint weighs.
+    pub weight: u128,
+}
+
+/// A hard constraint, a multiplier for its slack, and further factors: 0/1 literals in DIMACS numbering.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Product(pub usize, pub f64, pub Vec<i32>);
+
+/// A non-negative weight, and ±1 literals in DIMACS numbering, among which 0 is the constant 1.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cut(pub f64, pub Vec<i32>);
 
 /// `linear · σ + quadratic · σ²`, where `σ` is the [slack](crate::Slack) of a constraint.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -109,7 +202,7 @@ pub struct Core {
     /// The first clauses, which hold at any feasible assignment that pays less.
     pub axioms: Vec<Axiom>,
     /// The further clauses, each as the earlier ones whose resolvent it is. The last is empty.
-    pub chains: Vec<Vec<u32>>,
+    pub chains: Chains,
 }
 
 /// A clause in DIMACS numbering, after the constraint that implies it, or `None` if the shares do.

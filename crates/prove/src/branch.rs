@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 use squarecert_model::{Literal, Problem};
-use squarecert_proof::step::Split;
+use squarecert_proof::step::{Condition, Inequality};
 use squarecert_proof::{Step, Verified};
 
 use crate::cuts::{Leaning, Relaxed};
@@ -150,9 +150,14 @@ fn assemble(tree: &[Case], case: &Case) -> (i128, Vec<Arc<Step>>) {
         case.children.iter().map(|&child| assemble(tree, &tree[child])).unzip();
     match (bounds.into_iter().min(), case.variable) {
         (Some(bound), Some(variable)) if bound > case.bound() => {
-            (bound, vec![Arc::new(Step::Split(Split { variable, cases }))])
+            let literal = Inequality { terms: vec![(1, vec![variable as i32 + 1])], least: 1 };
+            let opening = [Arc::new(Step::Split(Condition::Sum(literal)))];
+            (bound, [&opening[..], &cases.join(&Arc::new(Step::Next)), &[Arc::new(Step::End)]].concat())
         }
-        _ => (case.bound(), case.verified.as_ref().map_or(vec![], |verified| verified.proof().steps.clone())),
+        _ => (
+            case.bound(),
+            case.verified.as_ref().map_or(vec![], |verified| verified.proof().steps().unwrap_or_default()),
+        ),
     }
 }
 

@@ -2,7 +2,7 @@
 //! are the ceilings that matter to a session.
 
 use squarecert_model::Decimal;
-use squarecert_proof::{Replay, Step};
+use squarecert_proof::Replay;
 
 use crate::Goal;
 use crate::session::Session;
@@ -54,7 +54,7 @@ impl<'a> Session<'a> {
 }
 
 fn drops_objective(replay: &Replay) -> bool {
-    replay.steps().first().is_some_and(|step| **step == Step::Feasibility)
+    !replay.has_objective()
 }
 
 /// The ceiling of a replay without its linear and quadratic levels.

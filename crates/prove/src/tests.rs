@@ -359,7 +359,10 @@ fn capping_a_few_heavy_weights_gives_a_bound_where_there_was_none() {
 fn a_seed_fixes_the_result() {
     let problem = random(Family::Sat, 2, 50, 700);
     let [first, second] = [(); 2].map(|()| solved(&problem, Options { seed: 7, ..Options::default() }));
-    assert_eq!((first.verified.proof(), first.best), (second.verified.proof(), second.best));
+    assert_eq!(
+        (first.verified.proof().steps().unwrap(), first.best),
+        (second.verified.proof().steps().unwrap(), second.best)
+    );
 }
 
 #[test]

@@ -50,7 +50,7 @@ impl Proof {
 
     fn __repr__(&self) -> String {
         let claim = self.0.bound.map_or("infeasibility".into(), |bound| format!("the bound {bound}"));
-        format!("<Proof of {claim} in {} steps>", self.0.steps.len())
+        format!("<Proof of {claim}>")
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {

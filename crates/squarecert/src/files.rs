@@ -5,14 +5,15 @@ use std::path::Path;
 use squarecert_formats::{Input, write_file};
 
 use crate::report::bits;
-use crate::{Error, FileError, Proof};
-
-/// The largest proof that is read, after decompression.
-pub const MAX_PROOF_BYTES: u64 = 2 << 30;
+use crate::{Error, FileError, Proof, UnreadableProof};
 
 /// Reads a proof from a path, or from standard input for `-`. It is not yet checked.
 pub fn read_proof(path: impl AsRef<Path>) -> Result<Proof, Error> {
-    Ok(Proof::from_json(&Input::open(path)?.bytes(MAX_PROOF_BYTES)?)?)
+    let mut input = Input::open(path)?;
+    Proof::read(&mut input).map_err(|error| match error {
+        UnreadableProof::Io(error) => FileError::io(input.name(), &error).into(),
+        unreadable => unreadable.into(),
+    })
 }
 
 /// Writes a proof whole or not at all, compressed if the extension says so.

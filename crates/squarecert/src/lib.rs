@@ -35,7 +35,7 @@ mod settings;
 pub mod sweep;
 
 pub use error::Error;
-pub use files::{MAX_PROOF_BYTES, read_assignment, read_proof, write_assignment, write_proof};
+pub use files::{read_assignment, read_proof, write_assignment, write_proof};
 pub use inspection::InspectionReport;
 pub use refute::{Verdict, refute};
 pub use report::{CheckReport, Report};

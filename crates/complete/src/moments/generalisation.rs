@@ -112,7 +112,7 @@ fn certified_correlation(
         ..Options::default()
     };
     let verified = solve(Arc::new(problem), &options, &context.deadline, &mut |_| {}).ok()?.verified;
-    let is_sound = verified.proof().steps.iter().all(|step| holds_at_degree(step, variables.degree));
+    let is_sound = verified.proof().steps().ok()?.iter().all(|step| holds_at_degree(step, variables.degree));
     // No moment exceeds 1, which is a bound that needs no certificate.
     Some(if is_sound { (verified.relaxation()?.to_f64() / entries.len() as f64).min(1.0) } else { 1.0 })
 }

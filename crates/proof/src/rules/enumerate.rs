@@ -73,7 +73,7 @@ pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
     let mut maximisers = replay.maximisers.to_vec();
     for (variables, inside) in groups.iter().zip(&insides) {
         let Some((ticks, point)) = maximum(replay, &places, inside, variables.len())? else {
-            replay.infeasible = true;
+            replay.facts.infeasible = true;
             break;
         };
         ledger.add(&[], ticks);

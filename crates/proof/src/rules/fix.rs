@@ -7,7 +7,7 @@ use crate::rejection::require;
 use crate::{Fault, Replay};
 
 pub fn apply(replay: &mut Replay, forced: &[(usize, u32, bool)]) -> Result<(), Fault> {
-    let mut fixed = replay.fixed.to_vec();
+    let mut fixed = replay.facts.fixed.to_vec();
     fixed.resize(replay.problem.variables(), None);
     for &(index, variable, value) in forced {
         replay.limits.deadline.check()?;
@@ -20,7 +20,7 @@ pub fn apply(replay: &mut Replay, forced: &[(usize, u32, bool)]) -> Result<(), F
         );
         fixed[variable as usize] = Some(value);
     }
-    replay.fixed = Arc::new(fixed);
+    replay.facts.fixed = Arc::new(fixed);
     Ok(())
 }
 
@@ -30,6 +30,6 @@ pub fn conflict(replay: &mut Replay, index: usize) -> Result<(), Fault> {
         !constraint.can_be(true, |variable| replay.fixed(variable)),
         "constraint {index} can still hold"
     );
-    replay.infeasible = true;
+    replay.facts.infeasible = true;
     Ok(())
 }

@@ -38,7 +38,7 @@ pub fn apply(replay: &mut Replay, contradictions: &[Contradiction]) -> Result<()
         }
         require!(negative && product.is_empty(), "the constraints do not sum to 0 = 1");
         ledger.add(&[], -spent);
-        replay.infeasible |= all_hard;
+        replay.facts.infeasible |= all_hard;
     }
     replay.polynomial = ledger.finish()?;
     replay.weights = Arc::new(weights);

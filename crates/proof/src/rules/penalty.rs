@@ -21,8 +21,8 @@ pub fn apply(replay: &mut Replay, numbers: &[f32]) -> Result<(), Fault> {
 
 /// With zero as the objective, `F < 0` everywhere leaves no feasible point.
 pub fn drop_objective(replay: &mut Replay) -> Result<(), Fault> {
-    require!(replay.steps.is_empty(), "only the first step may drop the objective");
-    replay.costs = None;
+    replay.has_objective = false;
+    replay.polynomial = Default::default();
     replay.scale = Scale::for_total(replay.problem.constraint_count() as u128);
     replay.weights = Arc::new(vec![0; replay.weights.len()]);
     Ok(())

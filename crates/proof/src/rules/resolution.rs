@@ -3,17 +3,19 @@
 //! `Σ share · paid − least ≥ 0` may be added. The shares leave the weights, so nothing is paid for twice.
 //! They are rounded before anything is compared, and the rest is in integers.
 //!
+//! Without shares nothing is supposed, and `learn` keeps some of the clauses as hard constraints.
+//!
 //! With `n` variables, variable `n + j` of a clause stands for `paid_j`: see
 //! [`Ledger::spend`](crate::ledger::Ledger).
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use squarecert_model::Literal;
+use squarecert_model::{Literal, Predicate};
 
 use crate::rejection::{require, required};
-use crate::step::{Axiom, Core};
-use crate::{Fault, Replay};
+use crate::step::{Axiom, Core, Learned};
+use crate::{Chains, Fault, Replay};
 
 /// What a clause takes beside its literals.
 const BYTES_PER_CLAUSE: usize = 48;
@@ -34,13 +36,31 @@ pub fn apply(replay: &mut Replay, cores: &[Core]) -> Result<(), Fault> {
             let first = shares.insert(index, replay.scale.whole_weight(share)?).is_none();
             require!(first, "constraint {index} has two shares");
         }
-        Refutation { replay, weights: &weights, shares: &shares, least, signs: &mut signs }.check(core)?;
+        let mut refutation =
+            Refutation { replay, weights: &weights, shares: &shares, least, signs: &mut signs };
+        let last = (core.axioms.len() + core.chains.iter().len()).saturating_sub(1) as u32;
+        let clauses = refutation.clauses(&core.axioms, &core.chains, &[last])?;
+        require!(clauses[last as usize].is_empty(), "the last clause is not empty");
         shares.iter().try_for_each(|(&index, &share)| ledger.spend(&mut weights[index], share))?;
         ledger.add(&[], -least);
-        replay.infeasible |= shares.is_empty();
+        replay.facts.infeasible |= shares.is_empty();
     }
     replay.polynomial = ledger.finish()?;
     replay.weights = Arc::new(weights);
+    Ok(())
+}
+
+pub fn learn(replay: &mut Replay, Learned { axioms, chains, keep }: &Learned) -> Result<(), Fault> {
+    let variables = replay.problem.variables();
+    let (shares, signs) = (&HashMap::new(), &mut vec![None; variables + replay.weights.len()]);
+    let mut refutation = Refutation { replay, weights: &replay.weights, shares, least: 1, signs };
+    let clauses = refutation.clauses(axioms, chains, keep)?;
+    for &position in keep {
+        let mut clause = clauses[position as usize].to_vec();
+        clause.sort_unstable();
+        require!(clause.iter().all(|l| l.variable() < variables), "clause {position} speaks of payment");
+        replay.append(Predicate::Or, &clause, None)?;
+    }
     Ok(())
 }
 
@@ -54,22 +74,42 @@ struct Refutation<'r> {
 }
 
 impl Refutation<'_> {
-    fn check(&mut self, core: &Core) -> Result<(), Fault> {
-        let (mut clauses, mut bytes) = (vec![], 0);
-        for position in 0..core.axioms.len() + core.chains.len() {
+    /// All clauses by position, of which only the wanted ones are sure not to have been forgotten.
+    fn clauses(
+        &mut self,
+        axioms: &[Axiom],
+        chains: &Chains,
+        wanted: &[u32],
+    ) -> Result<Vec<Box<[Literal]>>, Fault> {
+        let count = axioms.len() + chains.iter().len();
+        let mut bytes = BYTES_PER_CLAUSE * count;
+        self.replay.limits.reserve(bytes as f64)?;
+        let mut last_uses = vec![0; count];
+        for (position, chain) in (axioms.len()..).zip(chains.iter()) {
+            for &earlier in chain {
+                require!((earlier as usize) < position, "a chain uses clause {earlier} too early");
+                last_uses[earlier as usize] = position;
+            }
+        }
+        for &position in wanted {
+            *required(last_uses.get_mut(position as usize), "a clause is missing")? = count;
+        }
+        let mut clauses: Vec<Box<[Literal]>> = Vec::with_capacity(count);
+        for (position, chain) in axioms.iter().map(|_| &[][..]).chain(chains.iter()).enumerate() {
             self.replay.limits.deadline.check()?;
-            let variables = match position.checked_sub(core.axioms.len()) {
-                None => self.admit(&core.axioms[position])?,
-                Some(chain) => self.resolve(&core.chains[chain], &clauses)?,
+            let variables = match axioms.get(position) {
+                Some(axiom) => self.admit(axiom)?,
+                None => self.resolve(chain, &clauses)?,
             };
             let literal = |variable: usize| Some(Literal::new(variable as u32, self.signs[variable].take()?));
-            let clause: Vec<Literal> = variables.into_iter().filter_map(literal).collect();
-            bytes += BYTES_PER_CLAUSE + size_of::<Literal>() * clause.capacity();
+            clauses.push(variables.into_iter().filter_map(literal).collect());
+            bytes += size_of_val(&*clauses[position]);
             self.replay.limits.reserve(bytes as f64)?;
-            clauses.push(clause);
+            for &earlier in chain.iter().filter(|&&earlier| last_uses[earlier as usize] == position) {
+                bytes -= size_of_val(&*std::mem::take(&mut clauses[earlier as usize]));
+            }
         }
-        require!(clauses.last().is_some_and(Vec::is_empty), "the last clause is not empty");
-        Ok(())
+        Ok(clauses)
     }
 
     /// Makes an axiom the clause at hand, and returns its variables.
@@ -102,15 +142,12 @@ impl Refutation<'_> {
     }
 
     /// Makes a chain's resolvent the clause at hand, and returns at least its variables.
-    fn resolve(&mut self, chain: &[u32], clauses: &[Vec<Literal>]) -> Result<Vec<usize>, Fault> {
+    fn resolve(&mut self, chain: &[u32], clauses: &[Box<[Literal]>]) -> Result<Vec<usize>, Fault> {
         require!(!chain.is_empty(), "a chain is empty");
         let mut variables = vec![];
         for &position in chain {
-            let Some(clause) = clauses.get(position as usize) else {
-                return Err(Fault::Invalid(format!("a chain uses clause {position} too early")));
-            };
             let mut clashes = 0;
-            for literal in clause {
+            for literal in &clauses[position as usize] {
                 let sign = &mut self.signs[literal.variable()];
                 match sign.replace(literal.is_positive()) {
                     None => variables.push(literal.variable()),

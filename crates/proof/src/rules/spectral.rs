@@ -44,7 +44,7 @@ impl Draft {
         let step = Spectral { layout: self.layout.clone(), weights, lambda, test };
         let mut replay = self.replay.clone();
         let outcome = replace_levels(&mut replay, &self.matrix, &step, Patience::PROVER);
-        replay.record(Arc::new(Step::Spectral(step)), outcome)
+        replay.accept(Arc::new(Step::Spectral(step)), outcome)
     }
 }
 

@@ -1,54 +1,54 @@
-//! A feasible assignment has the variable true or false, so it costs at least the lesser of the two cases'
-//! bounds. Each case is a whole proof, for the problem with one more hard constraint. If negating every
-//! variable changes nothing, the false case mirrors the true one. The bound is rounded down on its way into
-//! ticks.
+//! A feasible assignment meets the condition or fails it, so it costs at least the lesser of the two cases'
+//! bounds. If negating every variable changes nothing and nothing is fixed, a literal's false case mirrors
+//! its true one. The bound is rounded down on its way into ticks.
 
 use std::sync::Arc;
 
-use squarecert_model::{Literal, Polynomial};
+use squarecert_model::Polynomial;
 
-use crate::ledger::Ledger;
+use super::inequality::Linear;
 use crate::rejection::{require, required};
-use crate::step::Split;
-use crate::{Assurance, Fault, Limits, Replay};
+use crate::step::{Condition, Inequality};
+use crate::{Closed, Fault, Replay};
 
-/// What a case's copy of the problem and of its weights takes, per constraint and per literal.
-const BYTES_PER_COPY: (usize, usize) = (64, 4);
-
-pub fn apply(replay: &mut Replay, Split { variable, cases }: &Split) -> Result<(), Fault> {
-    require!(replay.steps.is_empty(), "only the first step may split");
-    replay.require_variables(&[*variable])?;
-    let problem = replay.problem.clone();
-    require!(cases.len() == 2 || (cases.len() == 1 && problem.is_mirrored()), "a case is missing, or extra");
-    let bytes = BYTES_PER_COPY.0 * problem.constraint_count() + BYTES_PER_COPY.1 * problem.literal_count();
-    replay.limits.reserve(bytes as f64)?;
-    let limits = Limits { memory: replay.limits.memory - bytes as u64, ..replay.limits.clone() };
-
-    let mut costs = vec![];
-    for (value, steps) in [true, false].into_iter().zip(cases) {
-        let case = Arc::new((*problem).clone().assuming(Literal::new(*variable, value)));
-        let mut start = Replay::new(&case, limits.clone());
-        start.randomized_tests = replay.randomized_tests.clone();
-        let verified = start.apply_all(steps).and_then(|end| end.conclude());
-        let verified = verified.map_err(|rejection| match rejection.fault {
-            Fault::Invalid(_) => Fault::Invalid(format!("with variable {variable} {value}, {rejection}")),
-            fault => fault,
-        })?;
-        if verified.assurance() == Assurance::Randomized {
-            replay.assurance = Assurance::Randomized;
+pub fn cases(replay: &Replay, condition: &Condition) -> Result<Vec<Replay>, Fault> {
+    let case = |holds: bool| {
+        let mut case = replay.clone();
+        match condition {
+            &Condition::Variable(variable) => {
+                replay.require_variables(&[variable])?;
+                require!(replay.fixed(variable as usize).is_none(), "variable {variable} is already fixed");
+                case.fixed_mut()[variable as usize] = Some(holds);
+            }
+            Condition::Sum(inequality) => {
+                let linear = Linear::read(replay, inequality)?;
+                if holds { linear } else { linear.negated() }.impose(&mut case)?;
+            }
         }
-        costs.extend(verified.least_cost());
-    }
-    let Some(least) = costs.into_iter().min() else {
-        replay.infeasible = true;
+        Ok(case)
+    };
+    [true, false].into_iter().map(case).collect()
+}
+
+pub fn is_mirrored(replay: &Replay, condition: &Condition) -> bool {
+    let is_literal = match condition {
+        Condition::Variable(_) => true,
+        Condition::Sum(Inequality { terms, least }) => {
+            *least == 1 && matches!(&terms[..], [(1, factors)] if factors.len() == 1)
+        }
+    };
+    is_literal && replay.facts.fixed.iter().all(Option::is_none) && replay.problem.is_mirrored()
+}
+
+pub fn join(replay: &mut Replay, cases: &[Closed]) -> Result<(), Fault> {
+    let Some(least) = cases.iter().filter_map(Closed::least_cost).min() else {
+        replay.facts.infeasible = true;
         return Ok(());
     };
-    let mut ledger = Ledger::new(&Polynomial::default(), replay.scale);
-    ledger.add(
-        &[],
-        -required(replay.scale.weight_of_integer(least - problem.offset()), "a bound is too weak")?,
-    );
-    replay.polynomial = ledger.finish()?;
+    (replay.has_objective, replay.scale) = (true, replay.costs.scale);
+    replay.polynomial = Polynomial::default();
+    let ticks = replay.scale.weight_of_integer(least - replay.problem.offset());
+    replay.polynomial.constant = -required(ticks, "a bound is too weak")?;
     replay.weights = Arc::new(vec![0; replay.weights.len()]);
     Ok(())
 }

@@ -22,12 +22,12 @@ fn problem(format: Format, text: &str) -> Problem {
 /// `None` if the steps do not parse.
 fn proof(steps: &Value, bound: Value) -> Option<Proof> {
     let document = json!({"format": "squarecert-proof", "version": 1, "bound": bound, "steps": steps});
-    Proof::from_json(document.to_string().as_bytes()).ok()
+    Proof::from_json(document.to_string().as_bytes()).ok().filter(|proof| proof.steps().is_ok())
 }
 
 /// The least cost that the steps prove, or `None` for infeasibility.
 fn replay(problem: &Problem, proof: &Proof, limits: &Limits) -> Result<Option<i128>, Rejection> {
-    Ok(Replay::new(problem, limits.clone()).apply_all(&proof.steps)?.conclude()?.least_cost())
+    Ok(Replay::new(problem, limits.clone()).apply_all(&proof.steps().unwrap())?.conclude()?.least_cost())
 }
 
 fn least_cost(problem: &Problem, steps: &Value) -> Result<Option<i128>, Rejection> {

@@ -43,7 +43,7 @@ fn corpus() -> Vec<(Problem, Value)> {
             if let Ok(outcome) =
                 solve(Arc::new(problem.clone()), &options, &Deadline::after(5.0), &mut |_| {})
             {
-                corpus.push((problem.clone(), json!(outcome.verified.proof().steps)));
+                corpus.push((problem.clone(), json!(outcome.verified.proof().steps().unwrap())));
             }
         }
     }
@@ -146,6 +146,7 @@ fn no_damage_gives_a_false_bound_or_a_panic() {
     }
     // Damage must reach the arithmetic, and every rule that can refuse anything.
     assert!(accepted > 20 * corpus.len(), "{accepted} of {}", MUTANTS * corpus.len());
-    let refusing = "enumerate feasibility fix gram infeasible majorant parity penalty resolution slack spectral split square";
+    let refusing =
+        "enumerate fix gram infeasible majorant parity penalty resolution slack spectral split square";
     assert!(refusing.split(' ').all(|rule| rejected_rules.contains(rule)), "{rejected_rules:?}");
 }

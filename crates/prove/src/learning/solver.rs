@@ -212,7 +212,7 @@ impl<'q> Solver<'q> {
         used.sort_unstable();
         used.dedup();
         let shares = used.into_iter().map(|j| (j, shares[j].min(*least))).collect();
-        Answer::Refuted(Core { shares, least: *least, axioms, chains })
+        Answer::Refuted(Core { shares, least: *least, axioms, chains: chains.into_iter().collect() })
     }
 }
 

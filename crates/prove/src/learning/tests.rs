@@ -69,6 +69,6 @@ fn long_cardinality_constraints_propagate_and_explain() {
 fn a_long_search_restarts_and_forgets() {
     let problem = uniform_problem(&Predicate::Or, 3, (190, 900), None, &mut rng(1));
     let answer = ask(&problem, 1);
-    assert!(matches!(&answer, Answer::Refuted(core) if core.chains.len() > 2_000));
+    assert!(matches!(&answer, Answer::Refuted(core) if core.chains.iter().len() > 2_000));
     assert_eq!(checked(&problem, answer), Some(1));
 }

@@ -116,7 +116,13 @@ impl Stages {
     fn suits_learning(&self, session: &Session<'_>) -> bool {
         let unconstrained =
             self.is_quadratic() && !session.has_hard && session.options.goal == Goal::Optimise;
-        let leads = session.verified().proof().steps.iter().any(|step| matches!(**step, Step::Resolution(_)));
+        let leads = session
+            .verified()
+            .proof()
+            .steps()
+            .unwrap_or_default()
+            .iter()
+            .any(|step| matches!(**step, Step::Resolution(_)));
         !unconstrained && (leads || session.closed_share() < 0.5)
     }
 

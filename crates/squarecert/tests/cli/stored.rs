@@ -16,9 +16,9 @@ fn stored_proofs_of_version_1_still_verify() {
         let checked =
             Folder::new().command("check").arg(format!("{problem}.gz")).arg(&path).output().unwrap();
         assert!(checked.status.success(), "{problem}: {checked:?}");
-        rules.extend(squarecert::read_proof(&path).unwrap().steps.iter().map(|step| step.rule()));
+        rules.extend(squarecert::read_proof(&path).unwrap().steps().unwrap().iter().map(|step| step.rule()));
     }
-    let all = "enumerate expand feasibility fix gram infeasible majorant parity penalty resolution slack spectral split \
-               square";
+    let all = "end enumerate expand feasibility fix gram infeasible majorant next parity penalty resolution slack \
+               spectral split square";
     assert_eq!(rules, all.split(' ').collect());
 }

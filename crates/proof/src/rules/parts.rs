@@ -1,0 +1,86 @@
+//! What lies inside a set of variables is minus the cost of a problem on them, which each feasible point
+//! meets. So it is at most minus any bound on that problem, and the bounds of disjoint sets add. Weights must
+//! convert exactly, and a bound is rounded down on its way back.
+
+use std::sync::Arc;
+
+use squarecert_model::{Literal, Predicate, Problem, Sense, Weight};
+
+use crate::ledger::Ledger;
+use crate::rejection::{require, required};
+use crate::step::Parts;
+use crate::{Closed, Fault, Replay};
+
+/// The most bits below the cost unit.
+pub const MAX_PART_BITS: u32 = 24;
+
+/// Moves the inside of each set out of the state, and into a case.
+pub fn cases(replay: &mut Replay, Parts { sets, bits }: &Parts) -> Result<Vec<Replay>, Fault> {
+    require!(!sets.is_empty() && *bits <= MAX_PART_BITS, "there is no set, or there are too many bits");
+    replay.limits.reserve(3.0 * replay.bytes())?;
+    // The set of each variable, and its number there.
+    let mut places = vec![None; replay.problem.variables()];
+    let mut problems = vec![Problem::new(Sense::Min); sets.len()];
+    for (part, variables) in sets.iter().enumerate() {
+        replay.require_variables(variables)?;
+        require!(variables.is_sorted(), "a set is not in increasing order");
+        problems[part].declare_variables(variables.len())?;
+        for (number, &variable) in (0..).zip(variables) {
+            let unused = places[variable as usize].replace((part, number)).is_none();
+            require!(unused && replay.fixed(variable as usize).is_none(), "{variable} is repeated or fixed");
+        }
+    }
+    let home = |variables: &mut dyn Iterator<Item = usize>| {
+        let (part, _) = places[variables.next()?]?;
+        variables.map(|v| places[v]).all(|place| place.is_some_and(|place| place.0 == part)).then_some(part)
+    };
+    let term_home = |monomial: &[u32]| home(&mut monomial.iter().map(|&variable| variable as usize));
+    let renamed = |variable: usize, value| Literal::new(places[variable].map_or(0, |place| place.1), value);
+    let soft = |ticks: i128| {
+        let units = required(replay.scale.exact_units(ticks, *bits), "a weight is no whole number of units")?;
+        Ok::<_, Fault>(Weight::Soft(units.into()))
+    };
+
+    let outside = replay.polynomial.select_terms(|monomial| term_home(monomial).is_none());
+    let (mut ledger, mut literals) = (Ledger::new(&outside, replay.scale), vec![]);
+    for (monomial, ticks) in replay.polynomial.terms() {
+        let Some(part) = term_home(monomial) else { continue };
+        // `c·x_S` is `|c| − 2|c|·violated` for the xor that holds where it is positive.
+        let as_it_is = (ticks > 0) == (monomial.len() % 2 == 1);
+        literals.clear();
+        literals.extend(monomial.iter().map(|&v| renamed(v as usize, as_it_is || v != monomial[0])));
+        problems[part].add(Predicate::Xor, &literals, soft(2 * ticks.abs())?)?;
+        ledger.add(&[], ticks.abs());
+    }
+    let mut weights = replay.weights.to_vec();
+    for (index, constraint) in replay.problem.constraints().enumerate() {
+        let fixed = |variable| replay.fixed(variable);
+        let mut free = constraint.literals.iter().map(|l| l.variable()).filter(|&v| fixed(v).is_none());
+        let Some(part) = home(&mut free).filter(|_| constraint.hard || weights[index] != 0) else { continue };
+        let weight = std::mem::take(&mut weights[index]);
+        if constraint.can_be(false, fixed) {
+            let (predicate, mut literals) = constraint.restricted(fixed);
+            literals.iter_mut().for_each(|l| *l = renamed(l.variable(), l.is_positive()));
+            problems[part].add(
+                predicate,
+                &literals,
+                if constraint.hard { Weight::Hard } else { soft(weight)? },
+            )?;
+        }
+    }
+    (replay.polynomial, replay.weights) = (ledger.finish()?, Arc::new(weights));
+    Ok(problems.into_iter().map(|problem| replay.for_part(Arc::new(problem))).collect())
+}
+
+pub fn join(replay: &mut Replay, parts: &Parts, cases: &[Closed]) -> Result<(), Fault> {
+    let mut ledger = replay.ledger();
+    for case in cases {
+        match case.least_cost() {
+            Some(units) => ledger
+                .add(&[], -required(replay.scale.ticks_of_units(units, parts.bits), "a bound is too weak")?),
+            None => replay.facts.infeasible = true,
+        }
+    }
+    replay.polynomial = ledger.finish()?;
+    Ok(())
+}

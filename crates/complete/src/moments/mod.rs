@@ -8,7 +8,7 @@
 
 pub(crate) mod generalisation;
 
-use squarecert_sos::{Fit, Limits, Parity, Pseudoexpectation, Size};
+use squarecert_sos::{Fit, Limits, Parity, Pseudoexpectation, Size, SosError};
 
 use crate::entries::offsets;
 use crate::model::draws::{Draws, values};
@@ -18,7 +18,7 @@ use crate::model::warp::Warp;
 use crate::numbers::{mean_square, rmse};
 use crate::training::Training;
 use crate::validation::assign;
-use crate::{Completion, Context, Cp, Entries, Error, Kind, Model, Progress, Stage, Summary};
+use crate::{Completion, Context, Cp, Entries, Error, Kind, Model, Options, Progress, Stage, Summary, auto};
 
 /// The lowest degree at which a pseudoexpectation knows about products of three variables.
 const DEFAULT_DEGREE: usize = 4;
@@ -101,7 +101,15 @@ pub(crate) fn complete(
     let baseline = error(&Cp::constant(&usable.shape, rest.mean()));
 
     let choosing = context.with_share(0.6);
-    let mut best = variables.fit(&rest, None, &choosing.with_share(0.6))?;
+    let mut best = match variables.fit(&rest, None, &choosing.with_share(0.6)) {
+        // Time ran out before the first iterate, so the best model so far is the mean.
+        Err(Error::Sos(SosError::Stopped(_))) => {
+            let stopped = Context { deadline: context.deadline.within(0.0), ..context.clone() };
+            let options = Options { rank: None, ..context.options.clone() };
+            return auto::complete(entries, layout, None, summary, &Context { options: &options, ..stopped });
+        }
+        fitted => fitted?,
+    };
     let (least_scale, mut shrunk) = (best.scale, None);
     for scale in SHRINKAGES.map(|shrinkage| shrinkage * least_scale) {
         if error(&best.tensor) <= NOISELESS * baseline {

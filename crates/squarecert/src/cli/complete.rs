@@ -145,23 +145,23 @@ impl Complete {
         let Completion { model, summary, held_out, .. } = self.fit(entries, schema.symmetric, &session)?;
 
         // Like a time limit, a first signal only ends the fit, so these are written whatever the deadline.
-        if let Some(path) = &self.model {
-            write_file(path, |out| model.write(&schema, out))?;
-        }
-        match (wanted, output) {
-            (Wanted::Predictions(queries), Some(path)) => {
-                write_file(path, |out| {
+        let saved = self.model.as_ref().map(|path| write_file(path, |out| model.write(&schema, out)));
+        let answered = output.map(|path| {
+            write_file(path, |out| match &wanted {
+                Wanted::Predictions(queries) => {
                     queries.write(&predictions(&model, &queries.indices), self.intervals, out)
-                })?;
-            }
-            (Wanted::FilledCopy(filler), Some(path)) => {
-                write_file(path, |out| filler.write(&|tuples| predictions(&model, tuples), out))?
-            }
-            _ => {}
-        }
-        if let Some(path) = &self.plot {
-            write_file(path, |out| out.write_all(validation_plot::draw(&summary, &held_out).as_bytes()))?;
-        }
+                }
+                Wanted::FilledCopy(filler) => filler.write(&|tuples| predictions(&model, tuples), out),
+                Wanted::Nothing => Ok(()),
+            })
+        });
+        let plotted = self.plot.as_ref().map(|path| {
+            write_file(path, |out| out.write_all(validation_plot::draw(&summary, &held_out).as_bytes()))
+        });
+        // Every output is tried, since each may be all that remains of a long fit.
+        let failures: Vec<FileError> =
+            [saved, answered, plotted].into_iter().flatten().filter_map(Result::err).collect();
+        failures.iter().for_each(output::error);
         notes.extend(summary.warnings());
         if !self.json && output.or(self.model.as_deref()).or(self.plot.as_deref()).is_none() {
             notes.push("nothing was written; --output saves a copy with the gaps filled".into());
@@ -173,7 +173,7 @@ impl Complete {
             (false, false) => output::print(report.sheet(&schema))?,
             (false, true) => notes.iter().for_each(|note| output::remark(format_args!("note: {note}"))),
         }
-        Ok(exit::SUCCESS)
+        Ok(if failures.is_empty() { exit::SUCCESS } else { exit::ERROR })
     }
 
     /// Refuses options that cannot work together. Returns whether standard output carries a file.

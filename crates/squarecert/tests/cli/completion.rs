@@ -67,6 +67,23 @@ fn a_degree_implies_sos_which_reports_its_guarantee() {
 }
 
 #[test]
+fn a_time_limit_that_ends_sos_before_its_first_step_leaves_the_mean() {
+    let folder = with_tensor("--shape 38,38,38 --rank 2 -m 2000");
+    let summary = folder.run("complete seen.tns --degree 4 --time-limit 0.3 --model m.json --json").json();
+    assert_eq!(summary["stopped_early"], true);
+    assert_eq!(folder.run("predict m.json unseen.tns").exits(0).stdout.lines().count(), 10_000);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_output_that_fails_does_not_cost_the_others() {
+    let folder = with_tensor("--shape 9,9,9 --rank 1 -m 200");
+    let ran = folder.run("complete seen.tns --model /dev/full --output out.tns --plot p.svg").exits(2);
+    assert!(ran.stderr.contains("/dev/full: cannot write") && ran.stdout.contains("RMSE"));
+    assert!(folder.read("out.tns").lines().count() == 729 && folder.path("p.svg").exists());
+}
+
+#[test]
 fn a_single_entry_is_plotted_and_called_no_better_than_the_mean() {
     let folder = Folder::with("a.tns", "1 2 7\n");
     let summary = folder.run("complete a.tns --plot p.svg --output b.tns").exits(0).stdout;

@@ -6,7 +6,8 @@ import struct
 from collections import Counter
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, islice
+from itertools import product as tuples
 
 ONE = frozenset()
 
@@ -30,6 +31,32 @@ def floats(data):
         base64.b64decode(data) if isinstance(data, str) else struct.pack(f"<{len(data)}f", *map(float, data))
     )
     return [real(number) for (number,) in struct.iter_unpack("<f", packed)]
+
+
+def chains(data):
+    if not isinstance(data, str):
+        return data
+    numbers, groups, lists = [], [], []
+    for byte in base64.b64decode(data):
+        groups.append(byte & 127)
+        if byte < 128:
+            numbers.append(sum(group << 7 * place for place, group in enumerate(groups)))
+            groups = []
+    require(not groups, "a number is cut short")
+    numbers = iter(numbers)
+    for length in numbers:
+        lists.append(list(islice(numbers, length)))
+        require(len(lists[-1]) == length, "a chain is cut short")
+    return lists
+
+
+def assignments(variables):
+    for values in tuples((1, -1), repeat=len(variables)):
+        yield dict(zip(variables, values, strict=True))
+
+
+def evaluate(polynomial, values):
+    return sum(c * math.prod(values[v] for v in term) for term, c in polynomial.items())
 
 
 def subsets(items, size):

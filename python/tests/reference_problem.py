@@ -1,7 +1,7 @@
 """Problems for the reference checker, read from files with one constraint on each line."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 
@@ -23,8 +23,10 @@ class Constraint:
                 return count % 2 == 1
             case "n":
                 return 0 < count < len(truths)
-            case "d":
-                return count >= self.parameter if self.parameter >= 0 else count <= -self.parameter
+            case "least":
+                return count >= self.parameter
+            case "most":
+                return count <= self.parameter
             case "t":
                 return self.parameter[sum(truth << bit for bit, truth in enumerate(truths))] == "1"
         terms, equation, right = self.parameter
@@ -33,6 +35,64 @@ class Constraint:
 
     def violated(self, values):
         return int(not self.holds_on([values[v] == sign for v, sign in self.literals]))
+
+    def comparison(self):
+        """The constraint as an inequality, and whether it is an equation. None if it has no slack."""
+        if self.kind == "sum":
+            terms, equation, right = self.parameter
+            products = [(c, [self.literals[place] for place in places]) for c, places in terms]
+            return Inequality(products, right), equation
+        if self.kind not in ("or", "least", "most"):
+            return None
+        sign = -1 if self.kind == "most" else 1
+        right = 1 if self.kind == "or" else sign * self.parameter
+        return Inequality([(sign, [literal]) for literal in self.literals], right), False
+
+    def restricted(self, fixed):
+        """Without its fixed literals, given that it is able both to hold and to fail."""
+        free = [literal for literal in self.literals if literal[0] not in fixed]
+        true = sum(fixed.get(v) == sign for v, sign in self.literals)
+        match self.kind:
+            case "x" if true % 2:
+                free[0] = negated(free[0])
+            case "n":
+                return Constraint("or", None, [negated(each) if true else each for each in free], self.weight)
+            case "least" | "most":
+                return replace(self, parameter=self.parameter - true, literals=free)
+            case "t":
+                known = [(bit, fixed[v] == sign) for bit, (v, sign) in enumerate(self.literals) if v in fixed]
+                rows = [c for row, c in enumerate(self.parameter) if all(row >> b & 1 == t for b, t in known)]
+                return replace(self, parameter="".join(rows), literals=free)
+            case "sum":
+                inequality, equation = self.comparison()
+                alive = [(c, fs) for c, fs in inequality.terms if all(fixed.get(v) != -s for v, s in fs)]
+                left = [(c, [f for f in factors if f[0] not in fixed]) for c, factors in alive]
+                right = inequality.least - sum(c for c, factors in left if not factors)
+                rest = Inequality([term for term in left if term[1]], right)
+                return replace(rest.constraint(equation), weight=self.weight)
+        return replace(self, literals=free)
+
+
+@dataclass
+class Inequality:
+    """`Σ coefficient · Π literals ≥ least`."""
+
+    terms: list
+    least: int
+
+    def negation(self):
+        return Inequality([(-c, factors) for c, factors in self.terms], 1 - self.least)
+
+    def deficit(self):
+        return max(self.least - sum(min(c, 0) for c, _ in self.terms), 0)
+
+    def constraint(self, equation=False):
+        """As a hard sum."""
+        terms, literals = [], []
+        for coefficient, factors in self.terms:
+            terms.append((coefficient, range(len(literals), len(literals) + len(factors))))
+            literals += factors
+        return Constraint("sum", (terms, equation, self.least), literals, None)
 
 
 @dataclass
@@ -53,9 +113,15 @@ def literal(number):
     return abs(number) - 1, 1 if number > 0 else -1
 
 
+def negated(literal):
+    return literal[0], -literal[1]
+
+
 def clause_line(words, weight):
     kind = words.pop(0) if words[0] in "xndt" else "or"
     parameter = int(words.pop(0)) if kind == "d" else words.pop(0) if kind == "t" else None
+    if kind == "d":
+        kind, parameter = "least" if parameter >= 0 else "most", abs(parameter)
     return Constraint(kind, parameter, [literal(int(word)) for word in words[:-1]], weight)
 
 
@@ -74,11 +140,7 @@ def opb_line(words):
         products = opb_products(words[1:-1])
         return [Constraint("or", None, [(v, -s) for v, s in factors], c) for c, factors in products]
     *left, relation, right, _ = words
-    terms, literals = [], []
-    for coefficient, factors in opb_products(left):
-        terms.append((coefficient, range(len(literals), len(literals) + len(factors))))
-        literals += factors
-    return [Constraint("sum", (terms, relation == "=", int(right)), literals, None)]
+    return [Inequality(opb_products(left), int(right)).constraint(relation == "=")]
 
 
 def read(path: Path) -> Problem:

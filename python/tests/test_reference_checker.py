@@ -10,6 +10,7 @@ from random import Random
 import numpy as np
 import pytest
 import reference_checker
+import reference_polynomial
 import reference_problem
 from reference_algebra import Rejected, is_positive_semidefinite
 
@@ -201,9 +202,8 @@ PIVOTS = [0.5, 0.75, 1.0, 1.25, 0.625, 0.875, 1.5]
 )
 def test_each_spectral_form_has_the_same_top_eigenvalue(tmp_path, file, degrees, form):
     path, layout = write(tmp_path, file), {"degrees": degrees, "unit": 768, "form": form}
-    state = reference_checker.State(reference_problem.read(path))
-    state.apply({"expand": 12})
-    matrix = np.array(state.lift(layout)[1].matrix(), dtype=float)
+    state = reference_checker.last_state(reference_problem.read(path), [{"expand": 12}])
+    matrix = np.array(reference_polynomial.lift(state, layout)[1].matrix(), dtype=float)
     # Unequal weights make the order of the rows matter.
     weights = np.random.default_rng(1).integers(4, 16, len(matrix)) / 8
     lo, *_, hi = np.linalg.eigvalsh(matrix / np.sqrt(np.outer(weights, weights)))

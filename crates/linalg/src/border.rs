@@ -5,7 +5,7 @@
 //! cache. An output is still a sum of one product for each entry of its row, in another order, so it takes no
 //! more roundings than in a plain product.
 
-use crate::lanes::{Real, add_scaled, prefetch};
+use crate::lanes::{PIECES, Real, add_scaled, prefetch};
 use crate::{Block, SparseMatrix};
 
 /// The most rows of a border, whose sums must fit the cache.
@@ -37,6 +37,16 @@ impl Border {
         let pays =
             leading >= rows * LONG_ROW.max(CONTRAST * average) && 2 * corner.clone().count() <= leading;
         pays.then(|| Self { corner: SparseMatrix::from_entries(rows, corner) })
+    }
+
+    /// Its memory.
+    pub fn bytes(&self) -> f64 {
+        self.corner.bytes()
+    }
+
+    /// How many partial sums a product keeps for each vector.
+    pub fn sums(&self) -> usize {
+        PIECES * self.corner.rows()
     }
 
     /// [`SparseMatrix::multiply`] for the matrix that this is the border of.

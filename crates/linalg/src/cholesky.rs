@@ -16,12 +16,39 @@ use crate::{Deadline, Dense, SparseMatrix, Stopped};
 /// Rows per tile of a Gram product: large enough to run near peak, small enough to skip the factor's zeros.
 const TILE: usize = 256;
 
+/// Rows that a factorisation updates between looks at the clock.
+const BATCH: usize = 8 * TILE;
+
+/// The memory of a dense factor and of [`for_each_gram_row`] on it.
+pub fn dense_cholesky_bytes(rows: usize) -> f64 {
+    8.0 * rows as f64 * (rows + TILE.min(rows)) as f64
+}
+
 /// Replaces the lower triangle of a row-major symmetric matrix by its Cholesky factor, and the rest by zeros.
-/// Returns false, leaving rubbish, if a pivot is not positive.
-pub fn factor_dense(matrix: &mut [f64], rows: usize) -> bool {
-    let factored = f64::cholesky(MatMut::from_row_major_slice_mut(matrix, rows, rows));
+/// Returns false, leaving rubbish, if a pivot is not positive. It goes by panels of columns, since faer's
+/// routine cannot be interrupted.
+pub fn factor_dense(matrix: &mut [f64], rows: usize, deadline: &Deadline) -> Result<bool, Stopped> {
+    for left in (0..rows).step_by(TILE) {
+        let width = TILE.min(rows - left);
+        let lower = MatMut::from_row_major_slice_mut(&mut matrix[left * rows..], rows - left, rows);
+        let (done, rest) = lower.split_at_col_mut(left);
+        let (done, panel) = (done.as_ref(), rest.subcols_mut(0, width));
+        let (mut corner, mut below) = panel.split_at_row_mut(width);
+        let beside = done.subrows(0, width);
+        f64::multiply_add(corner.as_mut(), beside, beside.transpose(), -1.0);
+        if !f64::cholesky(corner.as_mut()) {
+            return Ok(false);
+        }
+        for top in (0..below.nrows()).step_by(BATCH) {
+            deadline.check()?;
+            let height = BATCH.min(below.nrows() - top);
+            let mut batch = below.as_mut().subrows_mut(top, height);
+            f64::multiply_add(batch.as_mut(), done.subrows(width + top, height), beside.transpose(), -1.0);
+            f64::solve_lower(corner.as_ref(), batch.transpose_mut());
+        }
+    }
     (0..rows).for_each(|row| matrix[row * rows..][row + 1..rows].fill(0.0));
-    factored
+    Ok(true)
 }
 
 /// Calls `visit(i, G[i][..=i])` for each row of `G = LLᵀ`, where `L` is row-major with `columns` columns and
@@ -64,6 +91,11 @@ fn fill_strip(factor: &[f64], columns: usize, top: usize, strip: &mut [f64], hei
 pub struct SparseCholesky(SymbolicCholesky<usize>);
 
 impl SparseCholesky {
+    /// About the memory that ordering a matrix takes, and handing it to a factorisation.
+    pub fn analysis_bytes(matrix: &SparseMatrix) -> f64 {
+        (64 * matrix.entries().len() + 256 * matrix.rows()) as f64
+    }
+
     /// Analyses a symmetric `M`. `None` if it is diagonal, or if the factor would not fit in memory.
     pub fn analyse(matrix: &SparseMatrix) -> Option<Self> {
         let params = CholeskySymbolicParams {
@@ -167,7 +199,8 @@ mod tests {
         let (matrix, diagonal) = example(rows);
         let expected = dense(&matrix, &diagonal);
         let mut factor = expected.clone();
-        assert!(factor_dense(&mut factor, rows));
+        assert_eq!(factor_dense(&mut expected.clone(), rows, &Deadline::after(0.0)), Err(Stopped));
+        assert_eq!(factor_dense(&mut factor, rows, &Deadline::never()), Ok(true));
         let mut seen = 0;
         for_each_gram_row(&factor, rows, &Deadline::never(), |i, row| {
             seen += row.iter().zip(&expected[i * rows..]).filter(|(a, b)| (*a - *b).abs() < 1e-12).count();

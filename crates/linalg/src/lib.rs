@@ -5,14 +5,16 @@ mod border;
 mod cholesky;
 mod deadline;
 mod dense;
+mod gram;
 mod lanczos;
 pub mod lanes;
 mod sparse;
 
 pub use block::Block;
 pub use border::Border;
-pub use cholesky::{SparseCholesky, factor_dense, for_each_gram_row};
+pub use cholesky::{SparseCholesky, dense_cholesky_bytes, factor_dense, for_each_gram_row};
 pub use deadline::{Deadline, Stopped};
 pub use dense::{Dense, Eigen, Mat, MatMut, MatRef};
+pub use gram::GramFactor;
 pub use lanczos::Lanczos;
 pub use sparse::{Entry, Filler, LOOKAHEAD, SparseMatrix};

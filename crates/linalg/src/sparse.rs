@@ -129,6 +129,11 @@ impl<T: Copy + Default + Send + Sync> SparseMatrix<T> {
             .flat_map(|row| self.row(row).iter().map(move |entry| (row, entry.column, entry.value)))
     }
 
+    /// Its memory.
+    pub fn bytes(&self) -> f64 {
+        (size_of_val(&self.starts[..]) + size_of_val(&self.entries[..])) as f64
+    }
+
     /// The length of the longest row.
     pub fn longest_row(&self) -> usize {
         self.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0)

@@ -67,11 +67,15 @@ impl<T: Coefficient> TermSum<T> {
         polynomial.terms().for_each(|(monomial, coefficient)| self.add(monomial, coefficient));
     }
 
+    /// Merges equal monomials now, and returns each degree with the number of terms that it has left.
+    pub fn merge(&mut self) -> impl Iterator<Item = (usize, usize)> {
+        self.levels.iter_mut().for_each(|(level, _)| merge_in_place(level));
+        self.levels.iter().map(|(level, _)| (level.degree, level.coefficients.len()))
+    }
+
     /// The sum.
     pub fn finish(self) -> Polynomial<T> {
-        let large = self.levels.iter().any(|(level, _)| level.coefficients.len() >= PARALLEL_TERMS);
-        let levels = self.levels.into_par_iter().with_min_len(if large { 1 } else { usize::MAX });
-        let levels = levels.map(|(level, _)| merged(&level));
+        let levels = self.levels.into_iter().map(|(level, _)| merged(&level));
         let levels = levels.filter(|level| !level.coefficients.is_empty()).map(Arc::new).collect();
         Polynomial { constant: self.constant, levels }
     }
@@ -100,15 +104,20 @@ fn bit_widths<T>(raw: &Level<T>) -> (usize, usize, usize) {
     (width, width * raw.degree, bit_length(raw.coefficients.len()))
 }
 
-/// Merges a level if that is cheap or overdue, and keeps its memory for the terms to come.
+/// Merges a level if that is cheap or overdue.
 #[cold]
 fn compact<T: Coefficient>(level: &mut Level<T>) {
     let (_, key_bits, index_bits) = bit_widths(level);
     if key_bits + 1 < index_bits || level.coefficients.len() >= MERGE_THRESHOLDS.1 {
-        let Level { variables, coefficients, .. } = merged(level);
-        level.variables.clone_from(&variables);
-        level.coefficients.clone_from(&coefficients);
+        merge_in_place(level);
     }
+}
+
+/// Keeps the level's memory for the terms to come.
+fn merge_in_place<T: Coefficient>(level: &mut Level<T>) {
+    let Level { variables, coefficients, .. } = merged(level);
+    level.variables.clone_from(&variables);
+    level.coefficients.clone_from(&coefficients);
 }
 
 /// Picks the fastest of three ways that fits: a table of all monomials, packed keys, or comparing slices.

@@ -3,12 +3,13 @@
 
 use std::sync::Arc;
 
+use crate::memory::Budget;
 use crate::rejection::require;
 use crate::step::Condition;
 use crate::{Assurance, Closed, Fault, Rejection, Replay, Step, rules};
 
 /// What an open block takes beside its states' problems, polynomials and weights.
-const BYTES_PER_CASE: f64 = 1024.0;
+const BYTES_PER_BLOCK: f64 = 2048.0;
 
 /// A step whose cases have yet to be proved.
 #[derive(Clone)]
@@ -29,20 +30,24 @@ impl Replay {
 
     fn cases(&self, step: &Step, outer: &mut Self) -> Result<Vec<Self>, Fault> {
         self.limits.deadline.check()?;
-        let (mut cases, copies) = match step {
+        let (mut cases, new_bytes) = match step {
             Step::Split(condition) => {
-                let copies = if let Condition::Sum(_) = condition { 2.0 } else { 0.0 };
-                (rules::split::cases(self, condition)?, copies)
+                let cases = rules::split::cases(self, condition)?;
+                let extended = cases.iter().filter(|_| matches!(condition, Condition::Sum(_)));
+                let bytes =
+                    extended.map(|case| case.extension_bytes() + size_of_val(&case.weights[..]) as f64).sum();
+                (cases, bytes)
             }
-            Step::Parts(parts) => (rules::parts::cases(outer, parts)?, 2.0),
+            Step::Parts(parts) => {
+                (rules::parts::cases(outer, parts)?, rules::parts::bytes(self, parts.sets.len()))
+            }
             Step::Lemma => (vec![self.clone()], 0.0),
             _ => return Err(Fault::Invalid("the step has no cases".to_owned())),
         };
         // All of this stays in memory for as long as the block is open.
-        let held = (copies + f64::from(self.diverged)) * self.bytes()
-            + BYTES_PER_CASE * cases.len() as f64
-            + 2.0 * self.problem.variables() as f64;
-        self.limits.reserve(held)?;
+        let own_bytes = self.extension_bytes() + if self.diverged { self.function_bytes() } else { 0.0 };
+        let held = new_bytes + own_bytes + BYTES_PER_BLOCK + 3.0 * self.problem.variables() as f64;
+        Budget::new(&self.limits).reserve(held)?;
         cases.iter_mut().for_each(|case| case.begin_case(self.limits.memory - held as u64));
         Ok(cases)
     }

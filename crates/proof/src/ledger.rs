@@ -3,10 +3,11 @@
 //! Integer sums are exact. Whatever is rounded on its way in is paid for in the constant term, since a
 //! monomial is ±1 and so an error of `e` in a coefficient moves the polynomial by at most `|e|`.
 
+use squarecert_model::Polynomial;
 use squarecert_model::fourier::MAX_EXPANDED_ARITY;
-use squarecert_model::{Polynomial, TermSum};
 
 use crate::Fault;
+use crate::memory::{BoundedSum, Budget};
 use crate::rejection::{require, required};
 
 /// Twice the relative error of one double-precision operation. The spare factor covers the rounding of the
@@ -19,9 +20,6 @@ pub const MAX_TICKS: u128 = 1 << 125;
 
 /// Weights are multiples of `2^WEIGHT_BITS` ticks, which makes their Fourier expansion exact.
 const WEIGHT_BITS: i32 = MAX_EXPANDED_ARITY as i32;
-
-/// What one term costs while a polynomial is being merged, in bytes.
-pub const BYTES_PER_TERM: f64 = 80.0;
 
 const TOO_LARGE: &str = "a weight is too large";
 
@@ -61,6 +59,18 @@ impl Scale {
         (ticks.abs() <= MAX_TICKS as f64).then_some(ticks as i128 >> WEIGHT_BITS << WEIGHT_BITS)
     }
 
+    /// The least weight that is at least `factor · whole` cost units, for a factor that is not negative.
+    pub fn weight_above_product(self, factor: f64, whole: u128) -> Option<i128> {
+        // The factor is `mantissa · 2^exponent`, so each half of `whole` times it is an exact integer, shifted.
+        let (biased, fraction) = ((factor.abs().to_bits() >> 52) as i32, factor.to_bits() & ((1 << 52) - 1));
+        let mantissa = i128::from(fraction | u64::from(biased > 0) << 52);
+        let exponent = biased.max(1) - 1075 + self.shift - WEIGHT_BITS;
+        let part = |half: u64, bits: i32| shifted_down(-mantissa * i128::from(half), -exponent - bits);
+        let coarse = part(whole as u64, 0)?.checked_add(part((whole >> 64) as u64, 64)?)?;
+        let ticks = coarse.checked_mul(-1 << WEIGHT_BITS)?;
+        (factor.is_finite() && ticks.unsigned_abs() <= MAX_TICKS).then_some(ticks)
+    }
+
     /// Ticks as whole cost units, rounded down. `None` if it is too large.
     pub fn floor(self, ticks: i128) -> Option<i128> {
         shifted_down(ticks, self.shift)
@@ -85,12 +95,17 @@ impl Scale {
 
 /// `⌊value / 2^bits⌋`, for either sign of `bits`.
 fn shifted_down(value: i128, bits: i32) -> Option<i128> {
-    if bits >= 0 { Some(value >> bits) } else { value.checked_mul(1 << -bits) }
+    if bits >= 0 || value == 0 {
+        return Some(value >> bits.clamp(0, 127));
+    }
+    value.checked_mul(2i128.checked_pow(bits.unsigned_abs())?)
 }
 
 /// A polynomial in ticks, being added to.
 pub struct Ledger {
-    terms: TermSum<i128>,
+    /// The start, whose terms are copied only if others join them.
+    base: Polynomial<i128>,
+    terms: BoundedSum<i128>,
     ticks_per_unit: f64,
     /// The sum of all absolute values added. Nothing is added once it passes [`MAX_TICKS`].
     mass: u128,
@@ -100,12 +115,20 @@ pub struct Ledger {
 
 impl Ledger {
     /// Starts from a polynomial.
-    pub fn new(polynomial: &Polynomial<i128>, scale: Scale) -> Self {
-        let mut ledger =
-            Self { terms: TermSum::default(), ticks_per_unit: scale.tick().recip(), mass: 0, rounding: 0.0 };
-        ledger.add(&[], polynomial.constant);
-        polynomial.terms().for_each(|(monomial, ticks)| ledger.add(monomial, ticks));
-        ledger
+    pub fn new(polynomial: &Polynomial<i128>, scale: Scale, budget: Budget) -> Self {
+        let sizes = polynomial.terms().map(|(_, ticks)| ticks.unsigned_abs());
+        Self {
+            base: polynomial.clone(),
+            terms: BoundedSum::new(budget),
+            ticks_per_unit: scale.tick().recip(),
+            mass: sizes.fold(polynomial.constant.unsigned_abs(), u128::saturating_add),
+            rounding: 0.0,
+        }
+    }
+
+    /// Fails if the memory or the time has run out, as [`finish`](Self::finish) then will.
+    pub fn check(&self) -> Result<(), Fault> {
+        self.terms.check()
     }
 
     /// Adds an exact term whose variables increase.
@@ -151,7 +174,13 @@ impl Ledger {
         require!(self.rounding.is_finite(), "a number is not finite");
         self.add(&[], self.rounding.ceil() as i128);
         require!(self.mass <= MAX_TICKS, "the numbers are too large for the problem's weights");
-        Ok(self.terms.finish())
+        if self.terms.is_constant() {
+            self.base.constant += self.terms.finish()?.constant;
+            return Ok(self.base);
+        }
+        self.terms.add(&[], self.base.constant);
+        self.base.terms().for_each(|(monomial, ticks)| self.terms.add(monomial, ticks));
+        self.terms.finish()
     }
 
     #[inline]
@@ -165,4 +194,43 @@ impl Ledger {
 pub fn sum_upwards(terms: impl Iterator<Item = f64>) -> f64 {
     let (sum, count) = terms.fold((0.0, 4.0), |(sum, count), term| (sum + term, count + 1.0));
     sum * (1.0 + count * EPSILON)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_upwards_covers_the_terms_that_it_loses() {
+        let lost = std::iter::repeat_n(0.25 * EPSILON, 1_000);
+        assert!(sum_upwards([1.0].into_iter().chain(lost)) >= 1.0 + 250.0 * EPSILON);
+        // Two roundings may have lowered a single term.
+        assert!(sum_upwards([1.0].into_iter()) >= 1.0 + EPSILON);
+    }
+
+    #[test]
+    fn coefficients_below_one_tick_are_paid_for() {
+        let scale = Scale::for_total(1);
+        let mut ledger = Ledger::new(&Polynomial::default(), scale, Budget::unlimited());
+        (0..100).for_each(|variable| ledger.add_real([variable], 0.99 * scale.tick()));
+        let sum = ledger.finish().unwrap();
+        assert!(sum.term_count() == 0 && sum.constant >= 99, "{sum:?}");
+    }
+
+    #[test]
+    fn weights_round_down_and_prices_round_up() {
+        // At this scale a weight is a whole number of cost units.
+        let (scale, unit) = (Scale::for_total(1 << 97), 1 << WEIGHT_BITS);
+        assert_eq!([2.9, -2.1, -1e-300].map(|cost| scale.weight_of_real(cost).unwrap() / unit), [2, -3, -1]);
+        let price = |factor, whole| scale.weight_above_product(factor, whole).map(|ticks| ticks / unit);
+        assert_eq!([0.0, -0.0, 5e-324, 0.25, 0.3].map(|factor| price(factor, 8).unwrap()), [0, 0, 1, 2, 3]);
+        assert_eq!(price(3.0, (1 << 90) + 1), Some((3 << 90) + 3));
+        assert_eq!([price(1e300, 0), price(1e300, 1), price(f64::INFINITY, 0)], [Some(0), None, None]);
+
+        let coarse = Scale::for_total(1 << 99);
+        assert_eq!(
+            [7, -7].map(|cost| coarse.floor(coarse.weight_of_integer(cost).unwrap())),
+            [Some(4), Some(-8)]
+        );
+    }
 }

@@ -17,6 +17,8 @@ mod conclusion;
 mod document;
 mod floats;
 mod ledger;
+mod leeway;
+mod memory;
 mod migration;
 mod psd;
 pub mod recipe;
@@ -53,6 +55,9 @@ pub fn check(problem: impl Shared, proof: &Proof, limits: &Limits) -> Result<Ver
     let claimed = match (verified.bound(), proof.bound) {
         (None, _) => return Ok(verified),
         (Some(bound), Some(claim)) if problem.sense().at_least_as_tight(bound, claim) => return Ok(verified),
+        (Some(bound), Some(claim)) if leeway::excuses(&problem, proof, bound, claim) => {
+            return Ok(verified);
+        }
         (_, Some(claim)) => claim.to_string(),
         (_, None) => "infeasibility".to_owned(),
     };

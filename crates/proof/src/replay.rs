@@ -8,22 +8,19 @@ use squarecert_model::{Constraint, Literal, Polynomial, Predicate, Problem, Weig
 
 use crate::conclusion::Costs;
 use crate::document::VERSION;
-use crate::ledger::{BYTES_PER_TERM, Ledger, Scale};
+use crate::ledger::{Ledger, Scale};
+use crate::memory::{Budget, predicate_bytes};
 use crate::rejection::{require, required};
 use crate::rules::lemma::Facts;
 use crate::transcript::Transcript;
 use crate::{Assurance, Eliminated, Fault, Rejection, Step, rules};
-
-/// What a constraint and its weight take beside the literals, and what a term of a sum does.
-const BYTES_PER_CONSTRAINT: f64 = 64.0;
-const BYTES_PER_SUM_TERM: f64 = 32.0;
 
 /// What the checker may use.
 #[derive(Clone, Debug)]
 pub struct Limits {
     /// Reject any step that needs the randomized test.
     pub exact: bool,
-    /// Reject, before allocating, any step that needs more bytes than this.
+    /// Give up at any step that needs more bytes than this, beside those of the problem.
     pub memory: u64,
     /// Give up when this expires.
     pub deadline: Deadline,
@@ -32,12 +29,6 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { exact: false, memory: 8 << 30, deadline: Deadline::never() }
-    }
-}
-
-impl Limits {
-    pub(crate) fn reserve(&self, bytes: f64) -> Result<(), Fault> {
-        if bytes <= self.memory as f64 { Ok(()) } else { Err(Fault::Memory(bytes)) }
     }
 }
 
@@ -92,8 +83,12 @@ pub struct Replay {
     /// The weight in ticks that each constraint still carries outside the polynomial.
     pub(crate) weights: Arc<Vec<i128>>,
     pub(crate) facts: Facts,
-    /// Whether it may hold a problem, a polynomial or weights that the start of its case does not.
+    /// Whether it may hold a polynomial or weights that the start of its case does not.
     pub(crate) diverged: bool,
+    /// The memory of the predicates that steps of this case have appended, if they have appended anything.
+    pub(crate) appended_bytes: Option<f64>,
+    /// The memory of the steps that a check has read and not yet dropped.
+    pub(crate) step_bytes: Arc<AtomicU64>,
     pub(crate) assurance: Assurance,
     /// The randomized tests that this replay and all its relatives have begun, which share one chance of
     /// error.
@@ -125,6 +120,8 @@ impl Replay {
             weights: Arc::new(problem.constraints().map(weight).collect()),
             facts: Facts::default(),
             diverged: false,
+            appended_bytes: None,
+            step_bytes: Arc::default(),
             assurance: Assurance::Exact,
             randomized_tests: Arc::default(),
             maximisers: Arc::default(),
@@ -249,7 +246,7 @@ impl Replay {
     /// Makes this the start of a case.
     pub(crate) fn begin_case(&mut self, memory: u64) {
         (self.scope, self.diverged, self.limits.memory) = (Scope::fresh(), false, memory);
-        self.root = None;
+        (self.root, self.appended_bytes) = (None, None);
         self.transcript.iter_mut().for_each(|transcript| *transcript = Transcript::default());
     }
 
@@ -258,17 +255,10 @@ impl Replay {
         Self {
             version: self.version,
             randomized_tests: self.randomized_tests.clone(),
+            step_bytes: self.step_bytes.clone(),
             transcript: self.transcript.as_ref().map(|_| Transcript::default()),
             ..Self::new(&problem, self.limits.clone())
         }
-    }
-
-    /// About what a copy of the problem, the weights and the polynomial takes.
-    pub(crate) fn bytes(&self) -> f64 {
-        let (constraints, literals) = (self.problem.constraint_count(), self.problem.literal_count());
-        BYTES_PER_CONSTRAINT * constraints as f64
-            + size_of::<Literal>() as f64 * literals as f64
-            + 0.5 * BYTES_PER_TERM * self.polynomial.term_count() as f64
     }
 
     /// Adds a constraint to the problem: a hard one, or a soft one of so many ticks that the file's objective
@@ -279,7 +269,8 @@ impl Replay {
         literals: &[Literal],
         ticks: Option<i128>,
     ) -> Result<(), Fault> {
-        self.limits.reserve(2.0 * self.bytes() + BYTES_PER_SUM_TERM * self.problem.literal_count() as f64)?;
+        *self.appended_bytes.get_or_insert(0.0) += predicate_bytes(&predicate, literals);
+        self.budget_beside_weights()?;
         let weight = ticks.map_or(Weight::Hard, |_| Weight::Soft(0.into()));
         Arc::make_mut(&mut self.problem).add(predicate, literals, weight)?;
         Arc::make_mut(&mut self.weights).push(ticks.unwrap_or(0));
@@ -302,14 +293,12 @@ impl Replay {
         numbers.iter().map(|&number| self.literal(number)).collect()
     }
 
-    /// Refuses to add so many terms if memory is short. Those already held count too, or many steps that each
-    /// fit could exhaust it. They are merged, and so take half as much.
-    pub(crate) fn reserve_terms(&self, terms: f64) -> Result<(), Fault> {
-        self.limits.reserve((terms + 0.5 * self.polynomial.term_count() as f64) * BYTES_PER_TERM)
+    pub(crate) fn ledger(&self) -> Ledger {
+        self.ledger_within(self.budget())
     }
 
-    pub(crate) fn ledger(&self) -> Ledger {
-        Ledger::new(&self.polynomial, self.scale)
+    pub(crate) fn ledger_within(&self, budget: Budget) -> Ledger {
+        Ledger::new(&self.polynomial, self.scale, budget)
     }
 
     pub(crate) fn constraint(&self, index: usize) -> Result<Constraint<'_>, Fault> {

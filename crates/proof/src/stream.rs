@@ -2,36 +2,44 @@
 //! checked in parallel. Other blocks wait on a stack, so depth costs memory and no recursion.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 
+use crate::memory::Budget;
 use crate::transcript::Line;
 use crate::{Block, Closed, Fault, Proof, Rejection, Replay, Step, migration};
 
 /// The text of a batch is at most this long, and this share of the memory limit.
 const BATCH_BYTES: usize = 4 << 20;
 const BATCH_SHARE: f64 = 1.0 / 256.0;
-/// What a parsed step takes: a fixed part, and a part for each byte of JSON.
+/// What a step adds to a batch's length beside its text.
 const BYTES_PER_STEP: usize = 32;
-const BYTES_PER_BYTE: f64 = 8.0;
+/// What a step takes, as text and parsed, for each byte of JSON and for each array.
+const BYTES_PER_BYTE: usize = 5;
+const BYTES_PER_ARRAY: usize = 48;
 /// Blocks are checked in parallel up to this many inside each other.
 const PARALLEL_DEPTH: u32 = 24;
 
 pub fn replay(start: Replay, proof: &Proof) -> Result<(Replay, usize), Rejection> {
-    let limits = start.limits.clone();
+    let (limits, step_bytes) = (start.limits.clone(), start.step_bytes.clone());
+    let budget = Budget::new(&limits);
     let batch_bytes = BATCH_BYTES.min((BATCH_SHARE * limits.memory as f64) as usize).max(1);
     let (mut cursor, mut lines, mut done) =
         (Cursor { state: start, open: vec![] }, proof.steps.lines().peekable(), 0);
     while lines.peek().is_some() {
-        let (mut batch, mut bytes) = (vec![], 0);
+        let (mut batch, mut bytes, mut parsed_bytes) = (vec![], 0, 0);
         while let Some(line) = lines.next_if(|_| bytes < batch_bytes) {
             let failed = |fault| Rejection { step: done + batch.len() + 1, rule: "reading", fault };
             let line = line.map_err(|error| failed(Fault::Io(error.to_string())))?;
-            let length = if let Line::Text(text) = &line { text.len() } else { 0 };
-            limits.reserve(BYTES_PER_BYTE * length as f64).map_err(failed)?;
-            bytes += BYTES_PER_STEP + length;
+            let text = if let Line::Text(text) = &line { &text[..] } else { &[] };
+            let arrays = text.iter().filter(|&&byte| byte == b'[').count();
+            bytes += BYTES_PER_STEP + text.len();
+            parsed_bytes += size_of::<Step>() + BYTES_PER_BYTE * text.len() + BYTES_PER_ARRAY * arrays;
+            budget.reserve(parsed_bytes as f64).map_err(failed)?;
             batch.push(line);
         }
+        step_bytes.store(parsed_bytes as u64, Ordering::Relaxed);
         let parse = |line: Line| {
             let mut steps = vec![];
             migration::parse(&line, proof.version, &mut steps).map(|()| steps)

@@ -1,5 +1,7 @@
 //! Awkward random problems, and the brute force that tests take as the truth.
 
+pub mod damage;
+
 use std::sync::Arc;
 
 use rand::{Rng, SeedableRng};

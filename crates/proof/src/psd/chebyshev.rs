@@ -20,10 +20,11 @@ use rand_chacha::ChaCha12Rng;
 use squarecert_linalg::Block;
 use squarecert_linalg::lanes::map_pieces;
 
+use crate::Fault;
 use crate::ledger::{EPSILON, sum_upwards};
+use crate::memory::Budget;
 use crate::recipe::{Matrix, Product};
 use crate::rejection::{require, required};
-use crate::{Fault, Limits};
 
 /// Independent vectors travel together, and more of them need a far larger `δ`. A stored matrix reads a cache
 /// line for each entry in any case, and so fills it. An operator does dense work too, and holds every vector
@@ -74,11 +75,11 @@ pub fn chebyshev(
     claim: [f64; 3],
     test: u32,
     patience: Patience,
-    limits: &Limits,
+    budget: &Budget,
 ) -> Result<f64, Fault> {
     let filter =
         if matrix.stored().is_some() { filter::<VECTORS_IF_STORED> } else { filter::<VECTORS_IF_OPERATOR> };
-    filter(matrix, weights, claim, test, patience, limits)
+    filter(matrix, weights, claim, test, patience, budget)
 }
 
 fn filter<const VECTORS: usize>(
@@ -87,7 +88,7 @@ fn filter<const VECTORS: usize>(
     [lo, hi, lambda]: [f64; 3],
     test: u32,
     patience: Patience,
-    limits: &Limits,
+    budget: &Budget,
 ) -> Result<f64, Fault> {
     require!(
         -1e30 <= lo && lo < hi && hi < lambda && hi - lo >= 1e-30,
@@ -101,12 +102,12 @@ fn filter<const VECTORS: usize>(
     let rows = matrix.rows();
     let expected = chebyshev_steps(matrix, lo, hi, lambda);
     require!(rho > 1.0 && expected <= MAX_STEPS, "lambda is too close to the interval");
-    limits.reserve(matrix.bytes(VECTORS) + (3 * 8 * VECTORS * rows) as f64)?;
+    budget.reserve(matrix.bytes() + matrix.product_bytes(VECTORS) + (3 * 8 * VECTORS * rows) as f64)?;
 
     // One step's error is at most this times ‖x_{j−1}‖, plus 4ε‖x_{j−2}‖.
     let operations = (matrix.longest_sum() + 8) as f64;
     let error_rate =
-        2.0 * slope * operations * EPSILON * (absolute_norm(matrix, weights, limits)? + centre.abs());
+        2.0 * slope * operations * EPSILON * (absolute_norm(matrix, weights, budget)? + centre.abs());
     // The vectors are kept as z = W^-½ x, so that the recurrence needs no square roots.
     let mut current = random_start(weights)?;
     let (mut previous, mut product) = (Block::zeros(rows), Block::zeros(rows));
@@ -117,7 +118,7 @@ fn filter<const VECTORS: usize>(
     // After step q, `decay` is ρ^−q and `series` is U_q(μ) times that.
     let (mut decay, mut series, mut least) = (1.0, 1.0, f64::INFINITY);
     for _ in 0..(patience.steps * (expected + 4.0)) as usize {
-        multiply.apply(&current, &mut product, |value| value, &limits.deadline)?;
+        multiply.apply(&current, &mut product, |value| value, &budget.deadline)?;
         decay /= rho;
         series += decay * decay;
         // The last term covers underflow, which the bounds on weights, entries and slope keep far smaller.
@@ -142,10 +143,10 @@ fn filter<const VECTORS: usize>(
 
 /// The largest row sum of `W^-½ |M| W^-½`, which bounds its norm, where `|M|` takes every factor's absolute
 /// value.
-fn absolute_norm(matrix: &Matrix, weights: &[f32], limits: &Limits) -> Result<f64, Fault> {
+fn absolute_norm(matrix: &Matrix, weights: &[f32], budget: &Budget) -> Result<f64, Fault> {
     let scales: Vec<[f64; 1]> = weights.iter().map(|&weight| [f64::from(weight).sqrt().recip()]).collect();
     let mut sums = vec![[0.0]; scales.len()];
-    Product::new(matrix).apply(&scales, &mut sums, f32::abs, &limits.deadline)?;
+    Product::new(matrix).apply(&scales, &mut sums, f32::abs, &budget.deadline)?;
     Ok(sums.iter().zip(&scales).map(|([sum], [scale])| sum * scale).fold(0.0, f64::max))
 }
 
@@ -191,4 +192,36 @@ pub fn advance<const VECTORS: usize>(
     );
     let norms = (0..VECTORS).map(|lane| pieces.iter().map(|squares| squares[lane]).sum::<f64>().sqrt());
     norms.fold(0.0, |largest, norm| if norm > largest || norm.is_nan() { norm } else { largest })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_tests_together_err_with_probability_below_two_to_the_minus_forty() {
+        for vectors in [VECTORS_IF_STORED, VECTORS_IF_OPERATOR] {
+            let chance = |test| (2f64.sqrt() * threshold(test, vectors)).powi(vectors as i32);
+            let total: f64 = (1..100_000).map(chance).sum();
+            assert!((0.9..1.0).contains(&(total * 2f64.powi(40))), "{total}");
+        }
+    }
+
+    #[test]
+    fn each_start_is_fresh_and_uniform_in_the_cube() {
+        let [first, second] = [(); 2].map(|()| random_start::<4>(&[4.0; 10_000]).unwrap());
+        assert!(first[0] != second[0] && first[0][0] != first[0][1]);
+        // A start is kept divided by the root of its weight. The tolerance is over eleven standard deviations.
+        for eighth in -4..4 {
+            let inside = first.as_flattened().iter().filter(|z| (8.0 * **z).floor() == f64::from(eighth));
+            assert!(inside.count().abs_diff(5_000) < 750);
+        }
+    }
+
+    #[test]
+    fn a_step_reports_its_longest_vector_or_nan() {
+        let step = |older: [f64; 2]| advance(&mut [older], &[[1.0, 2.0]], &[[8.0, 4.0]], &[4.0], 3.0, 0.5);
+        assert_eq!([step([0.5, 1.0]), step([0.5, 7.0])], [8.0, 14.0]);
+        assert!(step([f64::NAN, 7.0]).is_nan() && step([0.5, f64::NAN]).is_nan());
+    }
 }

@@ -7,11 +7,12 @@
 //! low rank and so a huge norm.
 
 use squarecert_linalg::SparseMatrix;
-use squarecert_model::{Polynomial, TermSum};
+use squarecert_model::Polynomial;
 
+use crate::Fault;
 use crate::ledger::sum_upwards;
+use crate::memory::{BoundedSum, Budget};
 use crate::rejection::require;
-use crate::{Fault, Limits};
 
 /// The most pairs of overlapping terms, which keeps the error of their sums within the allowance for
 /// rounding.
@@ -55,7 +56,7 @@ impl Quotients {
         odd: &Polynomial<f64>,
         variables: usize,
         pivots: &[f32],
-        limits: &Limits,
+        budget: &Budget,
     ) -> Result<Self, Fault> {
         require!(
             [0, variables].contains(&pivots.len()),
@@ -64,7 +65,7 @@ impl Quotients {
         );
         require!(pivots.iter().all(|pivot| (1e-15..=1e15).contains(pivot)), "a pivot is out of range");
         require!(odd.term_count() < 1 << 31, "there are too many odd terms");
-        limits.reserve(64.0 * (odd.term_count() * odd.degree()) as f64)?;
+        budget.reserve((odd.term_count() * (8 + 12 * odd.degree()) + 28 * pivots.len()) as f64)?;
         let shares = (0..).zip(odd.terms()).flat_map(|(index, (monomial, coefficient))| {
             let share = (coefficient / monomial.len() as f64) as f32;
             monomial.iter().map(move |&variable| (variable as usize, index, share))
@@ -80,6 +81,18 @@ impl Quotients {
             monomials,
             starts,
         })
+    }
+
+    /// The number of terms of all `q_i`.
+    pub fn term_count(&self) -> usize {
+        self.shares.entries().len()
+    }
+
+    /// Its memory, with that of listing and sorting the variables of the longest `q_i`.
+    pub fn bytes(&self) -> f64 {
+        let degree = self.starts.windows(2).map(|ends| ends[1] - ends[0]).max().unwrap_or(0);
+        let lists = size_of_val(&self.monomials[..]) + size_of_val(&self.starts[..]) + 4 * self.pivots.len();
+        self.shares.bytes() + (lists + 64 * degree * self.shares.longest_row()) as f64
     }
 
     /// Each `s_i` with the terms of its `q_i`, skipping those without terms.
@@ -113,7 +126,12 @@ impl Quotients {
 
     /// Adds `part` of each product of two terms that share a variable. Returns the sum of their absolute
     /// coefficients.
-    pub fn add_overlapping(&self, part: f64, even: &mut TermSum<f64>, limits: &Limits) -> Result<f64, Fault> {
+    pub fn add_overlapping(
+        &self,
+        part: f64,
+        even: &mut BoundedSum<f64>,
+        budget: &Budget,
+    ) -> Result<f64, Fault> {
         let (mut mass, mut count, mut long) = (0.0, 0.0, 0.0);
         for (pivot, shares) in self.iter() {
             let mut occurrences: Vec<(u32, Share<'_>)> = shares
@@ -127,9 +145,10 @@ impl Quotients {
                 long += if run.iter().any(|(_, share)| share.degree() > 2) { pairs } else { 0.0 };
                 require!(count <= MAX_OVERLAPS, "too many odd terms overlap");
                 // Short products merge into one term per pair of variables.
-                limits
+                budget
                     .reserve(64.0 * (long + (count - long).min(0.5 * (self.pivots.len() as f64).powi(2))))?;
-                limits.deadline.check()?;
+                budget.deadline.check()?;
+                even.check()?;
                 for (position, &(variable, left)) in run.iter().enumerate() {
                     // A pair that shares several variables is taken at the first of them.
                     for &(_, right) in

@@ -13,11 +13,12 @@ mod sandwich;
 mod tests;
 
 use squarecert_linalg::{Border, Deadline, SparseMatrix, Stopped};
-use squarecert_model::{Polynomial, TermSum};
+use squarecert_model::Polynomial;
 
+use crate::Fault;
+use crate::memory::{BoundedSum, Budget, polynomial_bytes};
 use crate::rejection::require;
 use crate::step::Form;
-use crate::{Fault, Limits};
 use cauchy_schwarz::Quotients;
 use pairs::{PairOperator, Workspace};
 use placement::Placement;
@@ -45,15 +46,19 @@ pub struct Matrix {
 
 impl Matrix {
     /// Builds the matrix of a polynomial without its constant, whose coefficients `convert` rounds a few
-    /// times at most.
-    pub fn build<T: Copy + Sync>(
+    /// times at most. Given the number of a step's `weights`, it refuses early to build more rows.
+    pub(crate) fn build<T: Copy + Sync>(
         levels: &Polynomial<T>,
         convert: impl Fn(T) -> f64 + Sync,
         form: &Form,
-        limits: &Limits,
+        weights: Option<usize>,
+        budget: &Budget,
     ) -> Result<Self, Fault> {
         require!((1..=MAX_DEGREE).contains(&levels.degree()), "the degree must be from 1 to {MAX_DEGREE}");
         let variables = levels.support();
+        let names = 4.0 * (variables.len() as f64 + f64::from(variables[variables.len() - 1]));
+        let terms = levels.levels().map(|level| level.coefficients().len() * (8 + 4 * level.degree()));
+        let budget = budget.holding(names + terms.sum::<usize>() as f64)?;
         let mut renamed = vec![0; variables[variables.len() - 1] as usize + 1];
         (0..).zip(&variables).for_each(|(new, &old)| renamed[old as usize] = new);
         let whole = levels.map(|variable| renamed[variable as usize], convert);
@@ -65,15 +70,17 @@ impl Matrix {
             Form::Kikuchi { pivots, .. } | Form::Pairs { pivots } => &pivots.0[..],
         };
         let is_squared = |degree: usize| !pivots.is_empty() && needs_cauchy_schwarz(degree);
-        let quotients = Quotients::new(&whole.select_degrees(is_squared), variables.len(), pivots, limits)?;
+        let quotients = Quotients::new(&whole.select_degrees(is_squared), variables.len(), pivots, &budget)?;
+        let mut budget = budget.holding(quotients.bytes())?;
         let mut direct = whole.select_degrees(|degree| !is_squared(degree));
         let universe = variables.len() + usize::from(direct.levels().any(|level| level.degree() % 2 == 1));
         let share = if matches!(form, Form::Pairs { .. }) { 0.5 } else { 1.0 };
         if !pivots.is_empty() {
-            let mut merged = TermSum::default();
-            merged.add_polynomial(&direct);
-            mass += quotients.add_overlapping(share, &mut merged, limits)?;
-            direct = merged.finish();
+            let mut merged = BoundedSum::new(budget.clone());
+            direct.terms().for_each(|(monomial, coefficient)| merged.add(monomial, coefficient));
+            mass += quotients.add_overlapping(share, &mut merged, &budget)?;
+            direct = merged.finish()?;
+            budget = budget.holding(polynomial_bytes(&direct))?;
         }
         let constant = quotients.constant(share);
 
@@ -90,21 +97,26 @@ impl Matrix {
                     fits,
                     "the pairs form needs three variables, degree at most 4, and pivots for cubic terms"
                 );
-                limits.reserve(Workspace::<1>::bytes(universe))?;
-                let operator =
-                    PairOperator::new(&direct.select_degrees(|degree| degree <= 2), &quotients, universe);
+                weights.map_or(Ok(()), |weights| require_rows(weights, universe * (universe - 1) / 2))?;
+                let quadratic = direct.select_degrees(|degree| degree <= 2);
+                budget = budget.holding(PairOperator::bytes_for(&quadratic, &quotients, universe))?;
+                budget.reserve(Workspace::<1>::bytes(universe))?;
+                let operator = PairOperator::new(&quadratic, &quotients, universe);
                 (
                     Placement::kikuchi(direct.select_degrees(|degree| degree == 4), None, universe, 2)?,
                     Some(operator),
                 )
             }
         };
-        let (rows, stored) = placement.fill(operator.is_some(), limits)?;
+        let (rows, stored) = placement.fill(operator.is_some(), weights, &budget)?;
         require!(stored.rows() > 0 && mass <= 1e30, "the matrix is empty, or its entries are too large");
+        // A border only saves time, and copies at most half of the entries.
+        let border =
+            budget.reserve(1.5 * stored.bytes() + rows.bytes()).ok().and_then(|()| Border::of(&stored));
         Ok(Self {
             variables,
             rows,
-            border: Border::of(&stored),
+            border,
             stored,
             operator,
             constant: constant + 2.0 * SINGLE_ROUNDING * mass + UNDERFLOW,
@@ -157,12 +169,25 @@ impl Matrix {
         self.stored.longest_row() + self.operator.as_ref().map_or(0, PairOperator::longest_sum)
     }
 
-    /// The memory of the matrix and of a [`Product`] with this many vectors.
-    pub(crate) fn bytes(&self, vectors: usize) -> f64 {
-        let workspace =
-            self.operator.as_ref().map_or(0.0, |operator| Workspace::<1>::bytes(operator.universe()));
-        8.0 * (self.stored.entries().len() + self.rows()) as f64 + vectors as f64 * workspace
+    /// Its memory.
+    pub(crate) fn bytes(&self) -> f64 {
+        let parts = self.border.as_ref().map_or(0.0, Border::bytes)
+            + self.operator.as_ref().map_or(0.0, PairOperator::bytes);
+        parts + self.stored.bytes() + self.rows.bytes() + size_of_val(&self.variables[..]) as f64
     }
+
+    /// The memory of a [`Product`] with this many vectors.
+    pub(crate) fn product_bytes(&self, vectors: usize) -> f64 {
+        let square =
+            self.operator.as_ref().map_or(0.0, |operator| Workspace::<1>::bytes(operator.universe()));
+        vectors as f64 * (square + 8.0 * self.border.as_ref().map_or(0, Border::sums) as f64)
+    }
+}
+
+/// Refuses a step that has not one weight for each row.
+pub(crate) fn require_rows(weights: usize, rows: usize) -> Result<(), Fault> {
+    require!(weights == rows, "there are {weights} weights for {rows} rows");
+    Ok(())
 }
 
 /// Multiplies a [`Matrix`] by `W` vectors at a time, where `W` divides 32.

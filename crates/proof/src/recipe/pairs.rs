@@ -49,6 +49,15 @@ impl PairOperator {
         }
     }
 
+    /// At least the memory that [`new`](Self::new) takes.
+    pub fn bytes_for(quadratic: &Polynomial<f64>, quotients: &Quotients, universe: usize) -> f64 {
+        (16 * quadratic.term_count() + 24 * universe) as f64 + Sandwich::bytes_for(quotients, universe)
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.quadratic.bytes() + self.sandwich.bytes()
+    }
+
     pub fn universe(&self) -> usize {
         self.quadratic.rows()
     }

@@ -10,11 +10,12 @@ use squarecert_model::Polynomial;
 use squarecert_model::fourier::set_bits;
 use squarecert_model::subsets::{binomial, for_each_subset};
 
-use super::MAX_DEGREE;
 use super::cauchy_schwarz::{Quotients, cross_coefficient};
 use super::rows::{Ranks, Rows};
+use super::{MAX_DEGREE, require_rows};
+use crate::Fault;
+use crate::memory::Budget;
 use crate::rejection::require;
-use crate::{Fault, Limits};
 
 /// Rows are found through a table of all sets while there are at most this many sets per entry, and by search
 /// beyond.
@@ -56,16 +57,30 @@ impl Placement {
     }
 
     /// The matrix. It has a row for every set if `all_rows`, and otherwise for the sets that get an entry.
-    pub fn fill(self, all_rows: bool, limits: &Limits) -> Result<(Rows, SparseMatrix), Fault> {
+    pub fn fill(
+        self,
+        all_rows: bool,
+        weights: Option<usize>,
+        budget: &Budget,
+    ) -> Result<(Rows, SparseMatrix), Fault> {
+        // The entries of one term lie in different rows, so a short proof cannot ask for a huge matrix.
+        let least_rows = self.most_entries_of_a_term();
+        if let Some(weights) = weights {
+            require!(
+                weights as f64 >= least_rows,
+                "there are {weights} weights for at least {least_rows} rows"
+            );
+        }
+        let budget = &budget.holding(self.ranks.bytes())?;
         let (entries, sets) = (self.entries(), self.ranks.count() as f64);
         require!(
             entries < f64::from(u32::MAX) && (!all_rows || sets < f64::from(u32::MAX)),
             "the matrix is too large"
         );
         let (kept, matrix) = if all_rows || sets <= SETS_PER_ENTRY * entries {
-            limits.reserve(8.0 * entries + 32.0 * sets)?;
+            budget.reserve(8.0 * entries + 36.0 * sets)?;
             let mut table = vec![0u32; self.ranks.count() as usize];
-            self.for_each_pair(limits, |s, t, _| {
+            self.for_each_pair(budget, |s, t, _| {
                 [s, t].into_iter().for_each(|rank| table[rank as usize] += 1)
             })?;
             let has_row = |length: u32| all_rows || length > 0;
@@ -76,16 +91,17 @@ impl Placement {
                 *slot = kept.len() as u32;
                 kept.push(rank);
             }
-            ((!all_rows).then_some(kept), self.write(lengths, limits, |rank| table[rank as usize])?)
+            ((!all_rows).then_some(kept), self.write(lengths, weights, budget, |rank| table[rank as usize])?)
         } else {
-            limits.reserve(40.0 * entries)?;
+            budget.reserve(40.0 * entries)?;
             let mut kept = vec![];
-            self.for_each_pair(limits, |s, t, _| kept.extend([s, t]))?;
+            self.for_each_pair(budget, |s, t, _| kept.extend([s, t]))?;
             kept.par_sort_unstable();
             let lengths = kept.chunk_by(u64::eq).map(<[u64]>::len).collect();
             kept.dedup();
-            let matrix =
-                self.write(lengths, limits, |rank| kept.partition_point(|&other| other < rank) as u32)?;
+            kept.shrink_to_fit();
+            let matrix = self
+                .write(lengths, weights, budget, |rank| kept.partition_point(|&other| other < rank) as u32)?;
             (Some(kept), matrix)
         };
         Ok((Rows { ranks: self.ranks, kept }, matrix))
@@ -94,11 +110,13 @@ impl Placement {
     fn write(
         &self,
         lengths: Vec<usize>,
-        limits: &Limits,
+        weights: Option<usize>,
+        budget: &Budget,
         row_of: impl Fn(u64) -> u32 + Sync,
     ) -> Result<SparseMatrix, Fault> {
+        weights.map_or(Ok(()), |weights| require_rows(weights, lengths.len()))?;
         SparseMatrix::fill(lengths, |filler| {
-            self.for_each_pair(limits, |s, t, value| {
+            self.for_each_pair(budget, |s, t, value| {
                 let (row, column) = (row_of(s), row_of(t));
                 filler.push(row as usize, column, value);
                 filler.push(column as usize, row, value);
@@ -114,6 +132,19 @@ impl Placement {
     /// The number of ways to fill up the halves of a term.
     fn fillings(&self, degree: usize) -> f64 {
         self.level.map_or(1.0, |level| binomial(self.universe - degree, level - degree / 2))
+    }
+
+    /// At most the entries of the term that has the most.
+    fn most_entries_of_a_term(&self) -> f64 {
+        let direct = self.terms.levels().map(|level| {
+            let degree = self.placed_degree(level.degree());
+            2.0 * self.halves[degree].len() as f64 * self.fillings(degree)
+        });
+        let cross = self.quotients.iter().flat_map(Quotients::iter).filter_map(|(_, shares)| {
+            let other = shares.iter().find(|&&other| shares[0].first_common(other).is_none())?;
+            Some(self.fillings(shares[0].degree() + other.degree()))
+        });
+        direct.chain(cross).fold(0.0, f64::max)
     }
 
     /// At least the number of entries.
@@ -136,11 +167,11 @@ impl Placement {
 
     /// Calls `emit(rank of S, rank of T, value)` once for each two mirror entries.
     #[inline(always)]
-    fn for_each_pair(&self, limits: &Limits, mut emit: impl FnMut(u64, u64, f32)) -> Result<(), Fault> {
+    fn for_each_pair(&self, budget: &Budget, mut emit: impl FnMut(u64, u64, f32)) -> Result<(), Fault> {
         let mut until_look = 0usize;
         let mut look = |work: f64| {
             until_look = until_look.checked_sub(work as usize).unwrap_or(BATCH);
-            if until_look == BATCH { limits.deadline.check() } else { Ok(()) }
+            if until_look == BATCH { budget.deadline.check() } else { Ok(()) }
         };
         let mut term = vec![];
         for level in self.terms.levels() {

@@ -33,6 +33,10 @@ impl Ranks {
         Ok(Self { choose, first })
     }
 
+    pub fn bytes(&self) -> f64 {
+        8.0 * self.choose.iter().map(Vec::len).sum::<usize>() as f64
+    }
+
     /// The number of sets.
     pub fn count(&self) -> u64 {
         self.first[self.first.len() - 1]
@@ -55,6 +59,10 @@ pub struct Rows {
 }
 
 impl Rows {
+    pub fn bytes(&self) -> f64 {
+        self.ranks.bytes() + 8.0 * self.kept.as_ref().map_or(0, Vec::len) as f64
+    }
+
     /// The variables of a row, in decreasing order.
     pub fn subset(&self, row: usize) -> Vec<u32> {
         let Ranks { choose, first } = &self.ranks;

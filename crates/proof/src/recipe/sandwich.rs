@@ -64,6 +64,17 @@ impl Sandwich {
         Self { slices: SparseMatrix::from_entries(count, entries), entry_rows, visits }
     }
 
+    /// At least the memory that [`new`](Self::new) takes.
+    pub fn bytes_for(quotients: &Quotients, universe: usize) -> f64 {
+        let entries = 2.0 * quotients.term_count() as f64;
+        32.0 * entries + (2 * size_of::<Visit>() + 24) as f64 * entries.min((universe as f64).powi(2))
+    }
+
+    pub fn bytes(&self) -> f64 {
+        let visits: usize = self.visits.iter().map(Vec::capacity).sum();
+        self.slices.bytes() + (size_of_val(&self.entry_rows[..]) + size_of::<Visit>() * visits) as f64
+    }
+
     pub fn work(&self) -> f64 {
         self.visits.iter().flatten().map(|visit| visit.earlier_entries.len() as f64).sum()
     }

@@ -3,8 +3,10 @@
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use squarecert_model::TermSum;
+
 use super::*;
-use crate::Floats;
+use crate::{Floats, Limits};
 
 const VARIABLES: u32 = 11;
 
@@ -38,34 +40,67 @@ fn product<const W: usize>(matrix: &Matrix, vectors: &[[f64; W]]) -> Vec<[f64; W
     product
 }
 
+/// How far `constant + vᵀMv` is above the polynomial and the squares, at four random points.
+fn excesses(polynomial: &Polynomial<f64>, form: &Form, pivots: &[f32], rng: &mut impl Rng) -> [f64; 4] {
+    let matrix = Matrix::build(polynomial, |c| c, form, None, &Budget::new(&Limits::default())).unwrap();
+    let points: [Vec<bool>; 4] = std::array::from_fn(|_| (0..2 * VARIABLES).map(|_| rng.random()).collect());
+    let sign = |row, point: &Vec<bool>| {
+        matrix.monomial(row).iter().map(|&v| if point[v as usize] { 1.0 } else { -1.0 }).product()
+    };
+    let vectors: Vec<[f64; 4]> =
+        (0..matrix.rows()).map(|row| points.each_ref().map(|point| sign(row, point))).collect();
+    let images = product(&matrix, &vectors);
+    let inner = |left: usize, right: usize| {
+        vectors.iter().zip(&images).map(|(v, mv)| v[left] * mv[right]).sum::<f64>()
+    };
+    let first = product(&matrix, &vectors.iter().map(|row| [row[0]]).collect::<Vec<_>>());
+    assert!(first.iter().zip(&images).all(|(alone, together)| alone[0] == together[0]));
+    std::array::from_fn(|lane| {
+        assert!((inner(0, lane) - inner(lane, 0)).abs() < 1e-9, "{form:?} is not symmetric");
+        let point = &points[lane];
+        matrix.constant() + inner(lane, lane)
+            - polynomial.evaluate(point)
+            - squares(polynomial, pivots, point)
+    })
+}
+
 fn assert_identity(degrees: &[usize], squared: bool, form: impl Fn(Floats) -> Form) {
     for (seed, terms) in (0..).zip([12, 40, 400]) {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         let polynomial = random_polynomial(degrees, terms, rng);
         let pivots: Floats =
             polynomial.support().iter().filter(|_| squared).map(|_| rng.random_range(0.1..1.0)).collect();
-        let matrix = Matrix::build(&polynomial, |c| c, &form(pivots.clone()), &Limits::default()).unwrap();
-        let points: [Vec<bool>; 4] =
-            std::array::from_fn(|_| (0..2 * VARIABLES).map(|_| rng.random()).collect());
-        let sign = |row, point: &Vec<bool>| {
-            matrix.monomial(row).iter().map(|&v| if point[v as usize] { 1.0 } else { -1.0 }).product()
-        };
-        let vectors: Vec<[f64; 4]> =
-            (0..matrix.rows()).map(|row| points.each_ref().map(|point| sign(row, point))).collect();
-        let images = product(&matrix, &vectors);
-        let inner = |left: usize, right: usize| {
-            vectors.iter().zip(&images).map(|(v, mv)| v[left] * mv[right]).sum::<f64>()
-        };
-        for (lane, point) in points.iter().enumerate() {
-            let excess = matrix.constant() + inner(lane, lane)
-                - polynomial.evaluate(point)
-                - squares(&polynomial, &pivots.0, point);
+        for excess in excesses(&polynomial, &form(pivots.clone()), &pivots.0, rng) {
             assert!((0.0..5e-3).contains(&excess), "{degrees:?}, {terms} terms: {excess}");
-            assert!((inner(0, lane) - inner(lane, 0)).abs() < 1e-9, "{degrees:?}: not symmetric");
         }
-        let first = product(&matrix, &vectors.iter().map(|row| [row[0]]).collect::<Vec<_>>());
-        assert!(first.iter().zip(&images).all(|(alone, together)| alone[0] == together[0]));
     }
+}
+
+/// Large pivots make the products of terms, and their rounding, far larger than the polynomial.
+fn assert_products_pay_for_their_rounding(terms: [[u32; 3]; 2]) {
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    for _ in 0..20 {
+        let mut sum = TermSum::default();
+        // The shares are single-precision numbers, so only their products are rounded.
+        terms.iter().for_each(|term| sum.add(term, 3.0 * f64::from(rng.random_range(0.5f32..1.0))));
+        sum.add(&[5, 6], 1.0);
+        let polynomial = sum.finish();
+        let pivots: Floats = polynomial.support().iter().map(|_| rng.random_range(1e4..2e4)).collect();
+        let form = Form::Kikuchi { level: 2, pivots: pivots.clone() };
+        assert!(
+            excesses(&polynomial, &form, &pivots.0, rng).iter().all(|excess| (0.0..0.2).contains(excess))
+        );
+    }
+}
+
+#[test]
+fn products_of_disjoint_terms_pay_for_their_rounding() {
+    assert_products_pay_for_their_rounding([[0, 1, 2], [0, 3, 4]]);
+}
+
+#[test]
+fn products_of_overlapping_terms_pay_for_their_rounding() {
+    assert_products_pay_for_their_rounding([[0, 1, 2], [0, 1, 3]]);
 }
 
 #[test]

@@ -10,6 +10,9 @@ use crate::rejection::{require, required};
 use crate::step::Derivation;
 use crate::{Fault, Replay};
 
+/// What a term takes on its way from a constraint to the new one.
+const BYTES_PER_TERM: usize = 160;
+
 pub fn apply(replay: &mut Replay, derivations: &[Derivation]) -> Result<(), Fault> {
     for derivation in derivations {
         replay.limits.deadline.check()?;
@@ -34,6 +37,7 @@ impl Derivation {
 fn derive(replay: &Replay, derivation: &Derivation) -> Result<(Vec<(i128, Literal)>, i128), Fault> {
     let Derivation { constraints, literals, divisor } = derivation;
     require!(*divisor > 0, "the divisor is {divisor}");
+    let budget = replay.budget();
     let fits = |number: Option<i128>| required(number, "the coefficients are too large");
     let (mut terms, mut least) = (vec![], 0i128);
     for &(index, multiplier) in constraints {
@@ -41,7 +45,7 @@ fn derive(replay: &Replay, derivation: &Derivation) -> Result<(Vec<(i128, Litera
         let Comparison { products, right, equation } = required(comparison, "a constraint is not linear")?;
         require!(equation || multiplier >= 0, "inequality {index} has a negative multiplier");
         replay.limits.deadline.check()?;
-        replay.limits.reserve((size_of::<(i128, Literal)>() * (terms.len() + products.len())) as f64)?;
+        budget.reserve((BYTES_PER_TERM * (terms.len() + products.len())) as f64)?;
         least = fits(least.checked_add(fits(multiplier.checked_mul(right))?))?;
         for (coefficient, factors) in products {
             require!(factors.len() == 1, "constraint {index} is not linear");

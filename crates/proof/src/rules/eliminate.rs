@@ -4,18 +4,21 @@
 
 use std::sync::Arc;
 
-use squarecert_model::Polynomial;
 use squarecert_model::fourier::{set_bits, walsh_hadamard};
+use squarecert_model::{Polynomial, TermSum};
 
-use crate::ledger::Ledger;
+use crate::ledger::MAX_TICKS;
+use crate::memory::{Budget, merging_bytes, polynomial_bytes};
 use crate::rejection::require;
 use crate::{Fault, Replay};
+
+const TOO_LARGE: &str = "the weights are too large";
 
 /// The most variables in a `q` without a dominant term.
 pub const MAX_WIDTH: usize = 20;
 
-/// What an eliminated variable takes beside its terms, counted in terms.
-const TERMS_PER_VARIABLE: f64 = 4.0;
+/// What a bucket, or the record of its variable, takes beside the terms.
+const BYTES_PER_BUCKET: usize = 640;
 
 /// An eliminated variable, whose best value is the sign of a polynomial in the variables that were left.
 #[derive(Clone, Debug)]
@@ -39,52 +42,74 @@ impl Eliminated {
 struct Buckets {
     /// By variable. Those that stay have the last bucket.
     turns: Vec<u32>,
-    ledgers: Vec<Ledger>,
+    buckets: Vec<Bucket>,
     others: Vec<u32>,
+    /// The memory of all of them.
+    bytes: usize,
+    budget: Budget,
+}
+
+#[derive(Clone, Default)]
+struct Bucket {
+    terms: TermSum<i128>,
+    /// The sum of the absolute values added.
+    mass: u128,
+    bytes: usize,
 }
 
 impl Buckets {
     /// The variables increase.
-    fn add(&mut self, monomial: &[u32], ticks: i128) {
-        let last = self.ledgers.len() as u32 - 1;
+    fn add(&mut self, monomial: &[u32], ticks: i128) -> Result<(), Fault> {
+        let last = self.buckets.len() as u32 - 1;
         let turn = monomial.iter().map(|&variable| self.turns[variable as usize]).fold(last, u32::min);
         self.others.clear();
         self.others.extend(monomial.iter().filter(|&&v| turn == last || self.turns[v as usize] != turn));
-        self.ledgers[turn as usize].add(&self.others, ticks);
+        let (bucket, bytes) = (&mut self.buckets[turn as usize], merging_bytes::<i128>(self.others.len()));
+        bucket.mass = bucket.mass.saturating_add(ticks.unsigned_abs());
+        require!(bucket.mass <= MAX_TICKS, "{TOO_LARGE}");
+        bucket.terms.add(&self.others, ticks);
+        bucket.bytes += bytes;
+        self.bytes += bytes;
+        self.budget.reserve(self.bytes as f64)
+    }
+
+    /// Empties a bucket. The result stays in the count of bytes.
+    fn take(&mut self, turn: usize) -> Polynomial<i128> {
+        let Bucket { terms, bytes, .. } = std::mem::take(&mut self.buckets[turn]);
+        let sum = terms.finish();
+        self.bytes -= bytes - polynomial_bytes(&sum) as usize;
+        sum
     }
 }
 
 pub fn apply(replay: &mut Replay, order: &[u32]) -> Result<(), Fault> {
     replay.require_variables(order)?;
-    let mut added = replay.polynomial.term_count() as f64 + TERMS_PER_VARIABLE * order.len() as f64;
-    replay.reserve_terms(added)?;
-    let (mut turns, scale) = (vec![u32::MAX; replay.problem.variables()], replay.scale);
+    let budget =
+        replay.budget().holding((BYTES_PER_BUCKET * order.len() + 4 * replay.problem.variables()) as f64)?;
+    let mut turns = vec![u32::MAX; replay.problem.variables()];
     for (turn, &variable) in (0..).zip(order) {
         require!(
             std::mem::replace(&mut turns[variable as usize], turn) == u32::MAX,
             "{variable} is repeated"
         );
     }
-    let empty = || Ledger::new(&Polynomial::default(), scale);
-    let mut buckets =
-        Buckets { turns, ledgers: (0..=order.len()).map(|_| empty()).collect(), others: vec![] };
-    buckets.add(&[], replay.polynomial.constant);
-    replay.polynomial.terms().for_each(|(monomial, ticks)| buckets.add(monomial, ticks));
+    let buckets = vec![Bucket::default(); order.len() + 1];
+    let mut buckets = Buckets { turns, buckets, others: vec![], bytes: 0, budget };
+    buckets.add(&[], replay.polynomial.constant)?;
+    replay.polynomial.terms().try_for_each(|(monomial, ticks)| buckets.add(monomial, ticks))?;
 
     let (mut eliminated, mut monomial) = (vec![], vec![]);
     for (turn, &variable) in order.iter().enumerate() {
         replay.limits.deadline.check()?;
-        let field = std::mem::replace(&mut buckets.ledgers[turn], empty()).finish()?;
+        let field = buckets.take(turn);
         let terms = || field.terms().chain([(&[][..], field.constant)]);
         let mass: i128 = terms().map(|term| term.1.abs()).sum();
         if let Some((dominant, sign)) = terms().find(|term| term.1.abs() >= mass - term.1.abs()) {
-            added += field.term_count() as f64 * (1.0 + dominant.len() as f64 / 8.0);
-            replay.reserve_terms(added)?;
             for (variables, ticks) in terms() {
                 monomial.clear();
                 monomial.extend(variables.iter().chain(dominant));
                 squarecert_model::reduce(&mut monomial);
-                buckets.add(&monomial, ticks * sign.signum());
+                buckets.add(&monomial, ticks * sign.signum())?;
             }
         } else {
             let mut scope: Vec<u32> = field.terms().flat_map(|term| term.0).copied().collect();
@@ -92,9 +117,8 @@ pub fn apply(replay: &mut Replay, order: &[u32]) -> Result<(), Fault> {
             scope.dedup();
             let width = scope.len();
             require!(width <= MAX_WIDTH, "variable {variable} has {width} neighbours, and no dominant term");
-            require!(mass.leading_zeros() as usize > width + 1, "the weights are too large");
-            added += f64::from(1 << width);
-            replay.reserve_terms(added)?;
+            require!(mass.leading_zeros() as usize > width + 1, "{TOO_LARGE}");
+            buckets.budget.reserve((buckets.bytes + (size_of::<i128>() << width)) as f64)?;
             let mut table = vec![0; 1 << width];
             for (variables, ticks) in terms() {
                 table[variables.iter().map(|v| 1 << scope.partition_point(|u| u < v)).sum::<usize>()] = ticks;
@@ -105,14 +129,19 @@ pub fn apply(replay: &mut Replay, order: &[u32]) -> Result<(), Fault> {
             for (subset, &total) in table.iter().enumerate().filter(|entry| *entry.1 != 0) {
                 monomial.clear();
                 monomial.extend(set_bits(subset).map(|bit| scope[bit]));
-                buckets.add(&monomial, total >> width);
-                buckets.add(&[], i128::from(total >> width << width != total));
+                buckets.add(&monomial, total >> width)?;
+                buckets.add(&[], i128::from(total >> width << width != total))?;
             }
         }
-        eliminated.push(Eliminated { variable, field });
+        // Only a prover needs to restore the variable.
+        if replay.transcript.is_some() {
+            eliminated.push(Eliminated { variable, field });
+        } else {
+            buckets.bytes -= polynomial_bytes(&field) as usize;
+        }
     }
-    replay.polynomial = buckets.ledgers.swap_remove(order.len()).finish()?;
-    if replay.transcript.is_some() {
+    replay.polynomial = buckets.take(order.len());
+    if !eliminated.is_empty() {
         replay.eliminated.push(Arc::from(eliminated));
     }
     Ok(())

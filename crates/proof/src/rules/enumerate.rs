@@ -11,6 +11,7 @@ use squarecert_model::Literal;
 use squarecert_model::fourier::walsh_hadamard;
 
 use crate::ledger::{Ledger, MAX_TICKS};
+use crate::memory::polynomial_bytes;
 use crate::rejection::require;
 use crate::{Fault, Replay};
 
@@ -33,6 +34,7 @@ struct Inside {
 type Places = [Option<(u32, u8)>];
 
 pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
+    replay.budget_beside_weights()?.reserve(bytes(replay, groups.len()))?;
     let mut places = vec![None; replay.problem.variables()];
     for (group, variables) in (0..).zip(groups) {
         require!(variables.len() <= MAX_ENUMERATED, "a set has more than {MAX_ENUMERATED} variables");
@@ -68,8 +70,11 @@ pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
             }
         }
     }
-    let mut ledger =
-        Ledger::new(&replay.polynomial.select_terms(|monomial| term_home(monomial).is_none()), replay.scale);
+    let mut ledger = Ledger::new(
+        &replay.polynomial.select_terms(|monomial| term_home(monomial).is_none()),
+        replay.scale,
+        replay.budget(),
+    );
     let mut maximisers = replay.maximisers.to_vec();
     for (variables, inside) in groups.iter().zip(&insides) {
         let Some((ticks, point)) = maximum(replay, &places, inside, variables.len())? else {
@@ -83,6 +88,17 @@ pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
     replay.polynomial = ledger.finish()?;
     (replay.weights, replay.maximisers) = (Arc::new(weights), Arc::new(maximisers));
     Ok(())
+}
+
+/// At least what a step takes beside the state. A term is either copied, or listed twice as inside a set.
+fn bytes(replay: &Replay, groups: usize) -> f64 {
+    let (problem, threads) = (replay.problem, rayon::current_num_threads());
+    let terms = 2 * size_of::<(usize, i128)>() * replay.polynomial.term_count();
+    let hard = problem.constraints().filter(|constraint| constraint.hard).count();
+    let constraints = size_of::<usize>() * (problem.constraint_count() + threads * hard);
+    // The first allocation of each of a set's three lists holds four items.
+    let sets = size_of::<Option<(u32, u8)>>() * problem.variables() + (size_of::<Inside>() + 256) * groups;
+    polynomial_bytes(&replay.polynomial).max(terms as f64) + (constraints + sets) as f64
 }
 
 /// The set that holds all of these variables, if there are any, and their mask in it.

@@ -5,26 +5,22 @@ use std::sync::Arc;
 
 use squarecert_model::fourier::Expander;
 
-use crate::ledger::BYTES_PER_TERM;
 use crate::{Fault, Replay};
 
 /// Constraints between looks at the clock and the memory limit.
 const BATCH: usize = 256;
 
 pub fn apply(replay: &mut Replay, max_arity: usize) -> Result<(), Fault> {
-    let mut ledger = replay.ledger();
+    let mut ledger = replay.ledger_within(replay.budget_beside_weights()?);
     let mut kept = vec![0; replay.weights.len()];
     let mut expander = Expander::default();
-    let mut long_terms = 0.0;
     for (index, &weight) in replay.weights.iter().enumerate() {
         if index % BATCH == 0 {
             replay.limits.deadline.check()?;
-            replay.limits.reserve(long_terms * BYTES_PER_TERM)?;
+            ledger.check()?;
         }
         let fixed = |variable| replay.fixed(variable);
         let emit = |monomial: &[u32], top: i32, bits: u32| {
-            // Short monomials merge, or are no more numerous than the input's literals.
-            long_terms += f64::from(monomial.len() > 2);
             ledger.add(monomial, -(weight >> bits) * i128::from(top));
         };
         if weight != 0 && !expander.expand(replay.problem.constraint(index), fixed, max_arity, emit) {

@@ -27,12 +27,16 @@ pub fn apply(replay: &mut Replay, majorant: &Majorant) -> Result<(), Fault> {
         Numerators::BySubset(by_subset) => by_subset.iter().filter(|&&top| top != 0).count() as f64,
     };
     replay.reserve_terms(terms_each * constraints.len() as f64)?;
+    if let Numerators::BySubset(by_subset) = numerators {
+        replay.budget().reserve((size_of::<i128>() * by_subset.len()) as f64)?;
+    }
     require_below(model.predicate, arity, numerators, i128::from(*denominator))?;
 
-    let mut ledger = replay.ledger();
+    let mut ledger = replay.ledger_within(replay.budget_beside_weights()?);
     let mut weights = replay.weights.to_vec();
     for &index in constraints {
         replay.limits.deadline.check()?;
+        ledger.check()?;
         let constraint = replay.constraint(index)?;
         let alike = constraint.predicate == model.predicate && constraint.literals.len() == arity;
         require!(alike, "constraint {index} differs in kind from the first");

@@ -12,7 +12,7 @@ use crate::step::Contradiction;
 use crate::{Fault, Replay};
 
 pub fn apply(replay: &mut Replay, contradictions: &[Contradiction]) -> Result<(), Fault> {
-    let mut ledger = replay.ledger();
+    let mut ledger = replay.ledger_within(replay.budget_beside_weights()?);
     let mut weights = replay.weights.to_vec();
     let mut expander = Expander::default();
     for Contradiction { constraints, weight } in contradictions {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use squarecert_model::{Literal, Predicate, Problem, Sense, Weight};
 
 use crate::ledger::Ledger;
+use crate::memory::{Budget, polynomial_bytes, predicate_bytes};
 use crate::rejection::{require, required};
 use crate::step::Parts;
 use crate::{Closed, Fault, Replay};
@@ -14,10 +15,25 @@ use crate::{Closed, Fault, Replay};
 /// The most bits below the cost unit.
 pub const MAX_PART_BITS: u32 = 24;
 
+/// What a part takes however small it is, and what a term's constraint and weight take beyond the term.
+const BYTES_PER_PART: usize = 1_536;
+const BYTES_PER_TERM: usize = 48;
+
+/// At least the memory of the cases, and of the state that is left.
+pub fn bytes(replay: &Replay, sets: usize) -> f64 {
+    let restricted = replay.problem.constraints().map(|each| predicate_bytes(each.predicate, each.literals));
+    let terms =
+        polynomial_bytes(&replay.polynomial) + (BYTES_PER_TERM * replay.polynomial.term_count()) as f64;
+    let lists =
+        2 * size_of_val(&replay.weights[..]) + 24 * replay.problem.variables() + BYTES_PER_PART * sets;
+    // The parts' lists grow side by side, and so leave holes.
+    1.5 * (replay.problem_bytes() + terms) + restricted.sum::<f64>() + lists as f64
+}
+
 /// Moves the inside of each set out of the state, and into a case.
 pub fn cases(replay: &mut Replay, Parts { sets, bits }: &Parts) -> Result<Vec<Replay>, Fault> {
     require!(!sets.is_empty() && *bits <= MAX_PART_BITS, "there is no set, or there are too many bits");
-    replay.limits.reserve(3.0 * replay.bytes())?;
+    let budget = replay.budget().holding(bytes(replay, sets.len()))?;
     // The set of each variable, and its number there.
     let mut places = vec![None; replay.problem.variables()];
     let mut problems = vec![Problem::new(Sense::Min); sets.len()];
@@ -42,7 +58,7 @@ pub fn cases(replay: &mut Replay, Parts { sets, bits }: &Parts) -> Result<Vec<Re
     };
 
     let outside = replay.polynomial.select_terms(|monomial| term_home(monomial).is_none());
-    let (mut ledger, mut literals) = (Ledger::new(&outside, replay.scale), vec![]);
+    let (mut ledger, mut literals) = (Ledger::new(&outside, replay.scale, budget), vec![]);
     for (monomial, ticks) in replay.polynomial.terms() {
         let Some(part) = term_home(monomial) else { continue };
         // `c·x_S` is `|c| − 2|c|·violated` for the xor that holds where it is positive.
@@ -73,7 +89,7 @@ pub fn cases(replay: &mut Replay, Parts { sets, bits }: &Parts) -> Result<Vec<Re
 }
 
 pub fn join(replay: &mut Replay, parts: &Parts, cases: &[Closed]) -> Result<(), Fault> {
-    let mut ledger = replay.ledger();
+    let mut ledger = replay.ledger_within(Budget::unlimited());
     for case in cases {
         match case.least_cost() {
             Some(units) => ledger

@@ -10,6 +10,7 @@ use crate::{Fault, Replay};
 pub fn apply(replay: &mut Replay, numbers: &[f32]) -> Result<(), Fault> {
     let count = replay.problem.constraint_count();
     require!(numbers.len() == count, "there are {} weights for {count} constraints", numbers.len());
+    replay.budget_beside_weights()?;
     let weights = Arc::make_mut(&mut replay.weights);
     for ((weight, &number), constraint) in weights.iter_mut().zip(numbers).zip(replay.problem.constraints()) {
         let given =

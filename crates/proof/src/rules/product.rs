@@ -10,7 +10,7 @@ use crate::step::Product;
 use crate::{Fault, Replay};
 
 pub fn apply(replay: &mut Replay, products: &[Product]) -> Result<(), Fault> {
-    let (mut ledger, mut free, mut added) = (replay.ledger(), Vec::<Literal>::new(), 0.0);
+    let (mut ledger, mut free) = (replay.ledger(), Vec::<Literal>::new());
     let truth = |literal: &Literal| replay.fixed(literal.variable()).map(|value| literal.holds(value));
     for Product(index, multiplier, factors) in products {
         replay.limits.deadline.check()?;
@@ -26,10 +26,7 @@ pub fn apply(replay: &mut Replay, products: &[Product]) -> Result<(), Fault> {
             free.clear();
             free.extend(literals.iter().chain(&factors).filter(|literal| truth(literal).is_none()));
             require!(free.len() <= MAX_EXPANDED_ARITY, "a product has over {MAX_EXPANDED_ARITY} literals");
-            if free.len() > 1 {
-                added += f64::from(1 << free.len());
-                replay.reserve_terms(added)?;
-            }
+            ledger.check()?;
             // A saturated product is past the ledger's limit, so it is never used.
             let ticks = (weight >> free.len()).saturating_mul(coefficient).max(-i128::MAX);
             for subset in 0..1usize << free.len() {

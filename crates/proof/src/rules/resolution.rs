@@ -13,21 +13,29 @@ use std::sync::Arc;
 
 use squarecert_model::{Literal, Predicate};
 
+use crate::memory::Budget;
 use crate::rejection::{require, required};
 use crate::step::{Axiom, Core, Learned};
 use crate::{Chains, Fault, Replay};
 
 /// What a clause takes beside its literals.
 const BYTES_PER_CLAUSE: usize = 48;
+/// What a share takes in a hash table.
+const BYTES_PER_SHARE: usize = 80;
+
+/// Clauses between looks at the clock.
+const BATCH: usize = 16;
 
 pub fn apply(replay: &mut Replay, cores: &[Core]) -> Result<(), Fault> {
+    let budget = replay.budget_beside_weights()?;
     let mut ledger = replay.ledger();
     let mut weights = replay.weights.to_vec();
     let mut signs = vec![None; replay.problem.variables() + weights.len()];
     for core in cores {
         let least = replay.scale.whole_weight(core.least)?;
         require!(least > 0, "a core claims nothing");
-        let mut shares = HashMap::new();
+        let budget = budget.holding((BYTES_PER_SHARE * core.shares.len()) as f64)?;
+        let mut shares = HashMap::with_capacity(core.shares.len());
         for &(index, share) in &core.shares {
             require!(
                 !replay.constraint(index)?.hard,
@@ -39,7 +47,7 @@ pub fn apply(replay: &mut Replay, cores: &[Core]) -> Result<(), Fault> {
         let mut refutation =
             Refutation { replay, weights: &weights, shares: &shares, least, signs: &mut signs };
         let last = (core.axioms.len() + core.chains.iter().len()).saturating_sub(1) as u32;
-        let clauses = refutation.clauses(&core.axioms, &core.chains, &[last])?;
+        let clauses = refutation.clauses(&core.axioms, &core.chains, &[last], &budget)?;
         require!(clauses[last as usize].is_empty(), "the last clause is not empty");
         shares.iter().try_for_each(|(&index, &share)| ledger.spend(&mut weights[index], share))?;
         ledger.add(&[], -least);
@@ -54,7 +62,7 @@ pub fn learn(replay: &mut Replay, Learned { axioms, chains, keep }: &Learned) ->
     let variables = replay.problem.variables();
     let (shares, signs) = (&HashMap::new(), &mut vec![None; variables + replay.weights.len()]);
     let mut refutation = Refutation { replay, weights: &replay.weights, shares, least: 1, signs };
-    let clauses = refutation.clauses(axioms, chains, keep)?;
+    let clauses = refutation.clauses(axioms, chains, keep, &replay.budget())?;
     for &position in keep {
         let mut clause = clauses[position as usize].to_vec();
         clause.sort_unstable();
@@ -80,10 +88,11 @@ impl Refutation<'_> {
         axioms: &[Axiom],
         chains: &Chains,
         wanted: &[u32],
+        budget: &Budget,
     ) -> Result<Vec<Box<[Literal]>>, Fault> {
         let count = axioms.len() + chains.iter().len();
         let mut bytes = BYTES_PER_CLAUSE * count;
-        self.replay.limits.reserve(bytes as f64)?;
+        budget.reserve(bytes as f64)?;
         let mut last_uses = vec![0; count];
         for (position, chain) in (axioms.len()..).zip(chains.iter()) {
             for &earlier in chain {
@@ -96,7 +105,9 @@ impl Refutation<'_> {
         }
         let mut clauses: Vec<Box<[Literal]>> = Vec::with_capacity(count);
         for (position, chain) in axioms.iter().map(|_| &[][..]).chain(chains.iter()).enumerate() {
-            self.replay.limits.deadline.check()?;
+            if position % BATCH == 0 {
+                budget.deadline.check()?;
+            }
             let variables = match axioms.get(position) {
                 Some(axiom) => self.admit(axiom)?,
                 None => self.resolve(chain, &clauses)?,
@@ -104,7 +115,7 @@ impl Refutation<'_> {
             let literal = |variable: usize| Some(Literal::new(variable as u32, self.signs[variable].take()?));
             clauses.push(variables.into_iter().filter_map(literal).collect());
             bytes += size_of_val(&*clauses[position]);
-            self.replay.limits.reserve(bytes as f64)?;
+            budget.reserve(bytes as f64)?;
             for &earlier in chain.iter().filter(|&&earlier| last_uses[earlier as usize] == position) {
                 bytes -= size_of_val(&*std::mem::take(&mut clauses[earlier as usize]));
             }

@@ -1,18 +1,22 @@
 //! On feasible points a hard inequality's slack `σ` is non-negative, and an equation's is zero. So `aσ + bσ²`
 //! may be added with `a, b ≥ 0`, or with any signs for an equation. A soft constraint whose slack is never
-//! below `−D` has `σ + D·violated ≥ 0`, so there `aσ` costs `aD` of its weight, which is rounded up. Each
-//! coefficient takes at most four roundings, which the ledger pays for. A long linear constraint stays as
-//! long as it was written.
+//! below `−D` has `σ + D·violated ≥ 0`, so there `aσ` costs `aD` of its weight. That is computed in
+//! integers and rounded up, so a weight that is spent exactly is zero and not negative. Each coefficient
+//! takes at most four roundings, which the ledger pays for. A long linear constraint stays as long as it was
+//! written.
 
 use std::sync::Arc;
 
 use squarecert_model::fourier::{MAX_EXPANDED_ARITY, set_bits};
 use squarecert_model::{Comparison, Constraint, Literal};
 
-use crate::ledger::{EPSILON, MAX_TICKS};
+use crate::ledger::MAX_TICKS;
+use crate::memory::BYTES_PER_TERM;
 use crate::rejection::{require, required};
 use crate::step::SlackMultiple;
 use crate::{Fault, Replay};
+
+const NO_SLACK: &str = "a constraint has no slack polynomial";
 
 /// Left-hand side minus right-hand side of a clause, a cardinality constraint or a pseudo-Boolean sum.
 #[derive(Clone, Debug)]
@@ -28,9 +32,9 @@ pub struct Slack {
 impl Slack {
     /// `None` for other predicates, and for products too long to expand. Fixed variables are substituted.
     pub fn of(constraint: Constraint<'_>, fixed: impl Fn(usize) -> Option<bool>) -> Option<Self> {
-        let Comparison { products, right, equation } = constraint.comparison()?;
-        let least_left: i128 = products.iter().map(|product| product.0.min(0)).sum();
-        let deficit = if constraint.hard { 0.0 } else { (right - least_left).max(0) as f64 };
+        let comparison = constraint.comparison()?;
+        let deficit = if constraint.hard { 0.0 } else { deficit(&comparison) as f64 };
+        let Comparison { products, right, equation } = comparison;
         let mut terms = vec![(vec![], -right as f64)];
         for (coefficient, factors) in products {
             if factors.iter().any(|factor| fixed(factor.variable()).is_some_and(|value| !factor.holds(value)))
@@ -54,32 +58,48 @@ impl Slack {
     }
 }
 
+/// How far the left-hand side can fall short.
+fn deficit(Comparison { products, right, .. }: &Comparison<'_>) -> u128 {
+    let least_left: i128 = products.iter().map(|product| product.0.min(0)).sum();
+    (right - least_left).max(0) as u128
+}
+
+/// At least the memory of a comparison and its [`Slack`].
+fn bytes(comparison: &Comparison<'_>) -> f64 {
+    let terms = comparison.products.iter().map(|product| 1 << product.1.len().min(MAX_EXPANDED_ARITY));
+    (terms.sum::<usize>() + comparison.products.len()) as f64 * BYTES_PER_TERM
+}
+
 pub fn apply(replay: &mut Replay, multiples: &[SlackMultiple]) -> Result<(), Fault> {
-    let mut ledger = replay.ledger();
+    let comparison = |index: usize| required(replay.constraint(index)?.comparison(), NO_SLACK);
+    let mut largest = 0.0;
+    for multiple in multiples {
+        replay.limits.deadline.check()?;
+        largest = bytes(&comparison(multiple.constraint)?).max(largest);
+    }
+    let budget = replay.budget_beside_weights()?.holding(largest)?;
+    let mut ledger = replay.ledger_within(budget.clone());
     let mut weights = replay.weights.to_vec();
-    let mut added = 0.0;
     for &SlackMultiple { constraint: index, linear, quadratic } in multiples {
         let constraint = replay.constraint(index)?;
-        let products = constraint.comparison().into_iter().flat_map(|comparison| comparison.products);
-        let expanded = products.map(|(_, factors)| f64::from(1 << factors.len().min(MAX_EXPANDED_ARITY)));
-        replay.reserve_terms(added + expanded.sum::<f64>())?;
         let slack = Slack::of(constraint, |variable| replay.fixed(variable));
-        let Slack { terms, equation, deficit } = required(slack, "a constraint has no slack polynomial")?;
+        let Slack { terms, equation, .. } = required(slack, NO_SLACK)?;
         require!(
             equation || (linear >= 0.0 && quadratic >= 0.0),
             "inequality {index} has a negative multiplier"
         );
         // A tiny multiplier could underflow in a product that a large coefficient then magnifies.
         require!(quadratic == 0.0 || quadratic.abs() >= 1e-200, "a multiplier is too small");
-        let change = replay.scale.weight_of_real(-linear * deficit * (1.0 + 2.0 * EPSILON));
-        weights[index] += required(change, "a multiplier is not finite, or too large")?;
-        require!(weights[index].unsigned_abs() <= MAX_TICKS, "a multiplier is too large");
+        if !constraint.hard {
+            let price = replay.scale.weight_above_product(linear, deficit(&comparison(index)?));
+            weights[index] -= required(price, "a multiplier is not finite, or too large")?;
+            require!(weights[index].unsigned_abs() <= MAX_TICKS, "a multiplier is too large");
+        }
 
         let partners = if quadratic == 0.0 { &[][..] } else { &terms[..] };
-        added += terms.len() as f64 * (1.0 + partners.len() as f64 / 4.0);
-        replay.reserve_terms(added)?;
+        budget.reserve(0.25 * terms.len() as f64 * partners.len() as f64 * BYTES_PER_TERM)?;
         for (left, a) in &terms {
-            replay.limits.deadline.check()?;
+            ledger.check()?;
             ledger.add_real(left.iter().copied(), linear * a);
             for (right, b) in partners {
                 ledger.add_real(left.iter().chain(right).copied(), quadratic * a * b);

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use crate::ledger::Ledger;
-use crate::psd::Patience;
-use crate::recipe::Matrix;
+use crate::psd::{Charge, Patience, cholesky};
+use crate::recipe::{Matrix, require_rows};
 use crate::rejection::require;
 use crate::step::{Layout, Spectral, Test};
 use crate::{Assurance, Fault, Floats, Rejection, Replay, Step, psd};
@@ -24,7 +24,7 @@ pub struct Draft {
 impl Replay {
     /// Starts a spectral step.
     pub fn draft(&self, layout: Layout) -> Result<Draft, Fault> {
-        Ok(Draft { matrix: build(self, &layout)?, replay: self.clone(), layout })
+        Ok(Draft { matrix: build(self, &layout, None)?, replay: self.clone(), layout })
     }
 }
 
@@ -43,21 +43,21 @@ impl Draft {
     pub fn certify(&self, weights: Floats, lambda: f64, test: Test) -> Result<Replay, Rejection> {
         let step = Spectral { layout: self.layout.clone(), weights, lambda, test };
         let mut replay = self.replay.clone();
-        let outcome = replace_levels(&mut replay, &self.matrix, &step, Patience::PROVER);
+        let outcome = replace_levels(&mut replay, &self.matrix, &step, Patience::PROVER, Charge::Prover);
         replay.accept(Arc::new(Step::Spectral(step)), outcome)
     }
 }
 
 pub fn apply(replay: &mut Replay, step: &Spectral) -> Result<(), Fault> {
-    let matrix = build(replay, &step.layout)?;
-    replace_levels(replay, &matrix, step, Patience::CHECKER)
+    let matrix = build(replay, &step.layout, Some(step.weights.0.len()))?;
+    replace_levels(replay, &matrix, step, Patience::CHECKER, Charge::Checker)
 }
 
-fn build(replay: &Replay, layout: &Layout) -> Result<Matrix, Fault> {
+fn build(replay: &Replay, layout: &Layout, weights: Option<usize>) -> Result<Matrix, Fault> {
     require!((1e-60..=1e60).contains(&layout.unit), "the unit is out of range");
     let levels = replay.polynomial.select_degrees(|degree| layout.degrees.contains(&degree));
     let per_tick = replay.scale.tick() / layout.unit;
-    Matrix::build(&levels, |ticks| ticks as f64 * per_tick, &layout.form, &replay.limits)
+    Matrix::build(&levels, |ticks| ticks as f64 * per_tick, &layout.form, weights, &replay.budget())
 }
 
 fn replace_levels(
@@ -65,19 +65,16 @@ fn replace_levels(
     matrix: &Matrix,
     step: &Spectral,
     patience: Patience,
+    charge: Charge,
 ) -> Result<(), Fault> {
     let Spectral { layout, weights: Floats(weights), lambda, test } = step;
-    require!(
-        weights.len() == matrix.rows(),
-        "there are {} weights for {} rows",
-        weights.len(),
-        matrix.rows()
-    );
+    require_rows(weights.len(), matrix.rows())?;
     require!(weights.iter().all(|weight| (1e-30..=1e30).contains(weight)), "a weight is out of range");
     require!((1e-30..=1e30).contains(lambda), "lambda is out of range");
+    let (budget, charge) = (replay.budget(), charge.in_version(replay.version));
     let form = match *test {
-        Test::DenseCholesky => psd::dense_cholesky(matrix, weights, *lambda, &replay.limits)?,
-        Test::SparseCholesky => psd::sparse_cholesky(matrix, weights, *lambda, &replay.limits)?,
+        Test::DenseCholesky => cholesky(cholesky::dense, matrix, weights, *lambda, charge, &budget)?,
+        Test::SparseCholesky => cholesky(cholesky::sparse, matrix, weights, *lambda, charge, &budget)?,
         Test::Chebyshev { lo, hi } => {
             require!(
                 !replay.limits.exact,
@@ -85,11 +82,11 @@ fn replace_levels(
             );
             replay.assurance = Assurance::Randomized;
             let test = replay.randomized_tests.fetch_add(1, Ordering::Relaxed) + 1;
-            psd::chebyshev(matrix, weights, [lo, hi, *lambda], test, patience, &replay.limits)?
+            psd::chebyshev(matrix, weights, [lo, hi, *lambda], test, patience, &budget)?
         }
     };
     let others = replay.polynomial.select_degrees(|degree| !layout.degrees.contains(&degree));
-    let mut ledger = Ledger::new(&others, replay.scale);
+    let mut ledger = Ledger::new(&others, replay.scale, budget);
     ledger.add_real([], form * layout.unit);
     ledger.add_real([], matrix.constant() * layout.unit);
     replay.polynomial = ledger.finish()?;

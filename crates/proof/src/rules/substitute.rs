@@ -9,8 +9,8 @@ use crate::ledger::Ledger;
 use crate::{Fault, Replay};
 
 pub fn apply(replay: &mut Replay) -> Result<(), Fault> {
-    replay.reserve_terms(replay.polynomial.term_count() as f64)?;
-    let (mut ledger, mut free) = (Ledger::new(&Polynomial::default(), replay.scale), vec![]);
+    let budget = replay.budget_beside_weights()?;
+    let (mut ledger, mut free) = (Ledger::new(&Polynomial::default(), replay.scale, budget), vec![]);
     ledger.add(&[], replay.polynomial.constant);
     for (monomial, mut ticks) in replay.polynomial.terms() {
         free.clear();

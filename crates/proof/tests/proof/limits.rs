@@ -30,8 +30,7 @@ fn spectral(degree: usize, form: Value, rows: usize) -> Value {
 fn large_matrices() {
     let path = problem(Wcnf, &lines(5_000, |v| format!("1 x {v} {} 0|", v + 1)));
     assert_too_large(&path, spectral(2, json!("bordered"), 5_001));
-    assert_too_large(&path, spectral(2, json!({"kikuchi": {"level": 2, "pivots": []}}), 0));
-    assert_too_large(&path, spectral(2, json!({"pairs": {"pivots": []}}), 0));
+    assert_too_large(&path, spectral(2, json!({"kikuchi": {"level": 2, "pivots": []}}), 10_000));
     // Every two of these terms overlap, each time in a different product.
     let fan = problem(Wcnf, &lines(15_000, |v| format!("1 x {v} 15001 15002 0|")));
     assert_too_large(&fan, spectral(3, json!({"kikuchi": {"level": 2, "pivots": vec![1; 15_002]}}), 0));
@@ -43,7 +42,10 @@ fn large_polynomials() {
     let singles =
         |range: std::ops::Range<u32>| range.map(|variable| json!([1, [variable]])).collect::<Value>();
     assert_too_large(&long, json!([{"square": [[1, singles(0..5_000)]]}]));
-    assert_too_large(&long, json!([{"gram": {"basis": vec![[0]; 5_000], "columns": 5_000, "factor": []}}]));
+    assert_too_large(
+        &long,
+        json!([{"gram": {"basis": vec![[0]; 5_000], "columns": 1, "factor": vec![1; 5_000]}}]),
+    );
     assert_too_large(&long, json!([{"slack": [{"constraint": 0, "linear": 0, "quadratic": 1}]}]));
     let numerators = json!({"by_degree": [0, 0, 0, 1]});
     assert_too_large(

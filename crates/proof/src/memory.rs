@@ -91,7 +91,7 @@ impl Replay {
 /// What a predicate takes beside its constraint.
 pub fn predicate_bytes(predicate: &Predicate, literals: &[Literal]) -> f64 {
     match predicate {
-        Predicate::Sum(sum) => (128 + 32 * sum.products(literals).count()) as f64,
+        Predicate::Sum(sum) => (128 + 40 * sum.products(literals).count()) as f64,
         Predicate::Table(table) => (64 + table.rows().len()) as f64,
         _ => 0.0,
     }

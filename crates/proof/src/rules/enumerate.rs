@@ -92,7 +92,7 @@ pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
 
 /// At least what a step takes beside the state. A term is either copied, or listed twice as inside a set.
 fn bytes(replay: &Replay, groups: usize) -> f64 {
-    let (problem, threads) = (replay.problem, rayon::current_num_threads());
+    let (problem, threads) = (&replay.problem, rayon::current_num_threads());
     let terms = 2 * size_of::<(usize, i128)>() * replay.polynomial.term_count();
     let hard = problem.constraints().filter(|constraint| constraint.hard).count();
     let constraints = size_of::<usize>() * (problem.constraint_count() + threads * hard);

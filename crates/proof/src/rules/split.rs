@@ -12,6 +12,9 @@ use crate::step::{Condition, Inequality};
 use crate::{Closed, Fault, Replay};
 
 pub fn cases(replay: &Replay, condition: &Condition) -> Result<Vec<Replay>, Fault> {
+    if let Condition::Sum(_) = condition {
+        replay.budget().reserve(2.0 * (replay.problem_bytes() + size_of_val(&replay.weights[..]) as f64))?;
+    }
     let case = |holds: bool| {
         let mut case = replay.clone();
         match condition {

@@ -149,7 +149,6 @@ fn assert_within_every_limit(name: &str) {
     assert!(accepted && need > 2 * FIXED_COST, "the workload takes {need} bytes");
     for memory in [MIB, need / 2, need * 3 / 4, 3 * need] {
         let (accepted, used) = measure(&test, name, memory);
-        eprintln!("DBG {name} need {} limit {} used {} {accepted}", need >> 20, memory >> 20, used >> 20);
         assert!(used <= memory + memory / 10 + FIXED_COST, "{used} bytes at a limit of {memory}");
         assert!(accepted || memory < need, "{need} bytes do not fit into {memory}");
     }
@@ -179,6 +178,5 @@ fn a_tree_of_a_million_leaves_is_written_and_checked_in_little_memory() {
         assert_eq!(verified.least_cost(), Some(20));
         json!(status("VmHWM:"))
     });
-    eprintln!("DBG tree {peak}");
     assert!(peak.as_u64() < Some(100 * MIB), "{peak}");
 }

@@ -20,7 +20,9 @@ def random_file(rng):
     def line():
         k = rng.choice((1, 2, 2, 3, 3, 4))
         table = "".join(rng.choice("011") for _ in range(2**k))
-        kind = rng.choice(("", "", "", "x", "n", f"d {rng.randint(1, k)}", f"d -{rng.randint(1, k)}", f"t {table}"))
+        kind = rng.choice(
+            ("", "", "", "x", "n", f"d {rng.randint(1, k)}", f"d -{rng.randint(1, k)}", f"t {table}")
+        )
         weight = "h" if rng.random() < hard else rng.choice(weights)
         return f"{weight} {kind} {' '.join(map(str, literals(k)))} 0\n"
 
@@ -131,7 +133,9 @@ class Proposals:
         return self.some(self.variable)
 
     def step_define(self):
-        return self.some(lambda: self.rng.choice(({"sum": self.inequality()}, {"violation": self.constraint()})), 1, 1)
+        return self.some(
+            lambda: self.rng.choice(({"sum": self.inequality()}, {"violation": self.constraint()})), 1, 1
+        )
 
     def step_derive(self):
         def derivation():
@@ -155,7 +159,9 @@ class Proposals:
         return [self.rng.choice((-1, 0, 0.5, 3, 3, 2000, 2000)) for _ in self.state.constraints]
 
     def step_slack(self):
-        return self.some(lambda: {"constraint": self.constraint(), "linear": self.real(), "quadratic": self.real()}, 1, 2)
+        return self.some(
+            lambda: {"constraint": self.constraint(), "linear": self.real(), "quadratic": self.real()}, 1, 2
+        )
 
     def step_product(self):
         return self.some(lambda: [self.constraint(), self.real(), self.some(self.literal, 0, 2)], 1, 2)
@@ -172,15 +178,23 @@ class Proposals:
     def step_majorant(self):
         listed = self.some(self.constraint, 1, 2)
         k = sum(len(c.literals) for c in self.state.constraints[listed[0] : listed[0] + 1])
-        style, count = self.rng.choice((("by_degree", self.rng.randint(1, k + 2)), ("by_subset", 2 ** min(k, 4))))
+        style, count = self.rng.choice(
+            (("by_degree", self.rng.randint(1, k + 2)), ("by_subset", 2 ** min(k, 4)))
+        )
         numerators = [self.rng.randint(-4, 1), *(self.rng.choice((-1, 0, 0, 1)) for _ in range(count - 1))]
-        return {"constraints": listed, "numerators": {style: numerators}, "denominator": self.rng.choice((1, 2, 4))}
+        return {
+            "constraints": listed,
+            "numerators": {style: numerators},
+            "denominator": self.rng.choice((1, 2, 4)),
+        }
 
     def step_expand(self):
         return self.rng.randint(0, 4)
 
     def step_square(self):
-        return [[self.real(), self.some(lambda: [self.rng.randint(-2, 2), self.some(self.variable, 0, 2)], 0, 3)]]
+        return [
+            [self.real(), self.some(lambda: [self.rng.randint(-2, 2), self.some(self.variable, 0, 2)], 0, 3)]
+        ]
 
     def step_odd_sum(self):
         return [[self.real(), self.some(lambda: self.rng.choice((0, *[self.literal()] * 5)), 0, 5)]]
@@ -218,6 +232,13 @@ class Proposals:
 
 PLAIN = ["feasibility", "substitute", "lemma", "next", "end"]
 RULES = PLAIN + [name.removeprefix("step_") for name in vars(Proposals) if name.startswith("step_")]
+FOLLOWERS = {
+    "expand": ["cutoff", "spectral", "eliminate", "parts"],
+    "cutoff": ["harden"],
+    "feasibility": ["infeasible", "enumerate", "slack"],
+    "define": ["fix", "derive"],
+    "split": ["fix"],
+}
 
 
 def accepts(attempt):
@@ -239,12 +260,13 @@ def snapshot(replay):
 
 
 def random_steps(problem, rng):
-    """About one list in four has a wrong step."""
+    """Some lists end in a wrong step."""
     replay, steps, wrong_at = Replay(problem), [], rng.randrange(24)
+    rule = None
     for position in range(rng.randint(1, 12)):
-        rule = rng.choice([*RULES, "expand", "expand", "next", "split"])
-        if rule == "feasibility" and rng.random() < 0.7:
-            continue
+        # Some rules are right only after another.
+        followers = FOLLOWERS.get(rule, []) if rng.random() < 0.6 else []
+        rule = rng.choice(followers or [*RULES, "expand", "expand", "next", "split"])
         for _ in range(3 if rule in ("learn", "resolution", "spectral") else 12):
             step = rule if rule in PLAIN else {rule: getattr(Proposals(replay.state, rng), f"step_{rule}")()}
             trial = snapshot(replay)

@@ -122,7 +122,9 @@ def rule_resolution(state, cores):
     for core in cores:
         shares, least = dict(core["shares"]), core["least"]
         require(least > 0 and len(shares) == len(core["shares"]), "no claim, or a repeated share")
-        require(all(s >= 0 and state.constraint(j).weight is not None for j, s in shares.items()), "bad share")
+        require(
+            all(s >= 0 and state.constraint(j).weight is not None for j, s in shares.items()), "bad share"
+        )
         clauses = resolvents(state, core, shares, least)
         require(clauses and not clauses[-1], "the last clause is not empty")
         for index, share in shares.items():

@@ -128,7 +128,9 @@ def rule_square(state, squares):
 def signs(state, weight, numbers):
     """The literals of a cut as ±1, where 0 is the constant."""
     require(real(weight) >= 0, "the weight is negative")
-    return [state.term([]) if n == 0 else combination((n // abs(n), state.term([abs(n) - 1]))) for n in numbers]
+    return [
+        state.term([]) if n == 0 else combination((n // abs(n), state.term([abs(n) - 1]))) for n in numbers
+    ]
 
 
 def rule_odd_sum(state, cuts):

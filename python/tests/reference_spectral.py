@@ -75,6 +75,8 @@ class Lifted:
 
     def kikuchi(self, even, parts, level):
         for s, q in parts:
+            r = max(map(len, q))
+            require(r <= level <= len(self.universe) - r, "a quotient does not fit the level")
             self.constant += s * sum(coefficient**2 for coefficient in q.values())
             for a, b in combinations(q, 2):
                 if a & b:

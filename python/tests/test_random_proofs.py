@@ -44,13 +44,13 @@ def compare(seed, directory, counts):
     suffix, file = random_file(rng)
     path = directory / f"problem.{suffix}"
     path.write_text(file)
-    problem, native = reference_problem.read(path), squarecert.read(path)
+    problem = reference_problem.read(path)
     truth = least_cost(problem)
     for _ in range(PROOFS_EACH):
         steps = random_steps(problem, rng)
         claim = -problem.sign * 10**30
         text = json.dumps({"format": "squarecert-proof", "version": 2, "bound": claim, "steps": steps})
-        exact, fast = exact_verdict(problem, text), fast_verdict(native, text)
+        exact, fast = exact_verdict(problem, text), fast_verdict(path, text)
         story = f"seed {seed}\n{file}{text}"
         if exact != fast:
             # Only the matrix of a spectral step is inexact, which may cost a step of the grid.

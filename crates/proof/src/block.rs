@@ -39,14 +39,15 @@ impl Replay {
                 (cases, bytes)
             }
             Step::Parts(parts) => {
-                (rules::parts::cases(outer, parts)?, rules::parts::bytes(self, parts.sets.len()))
+                (rules::parts::cases(outer, parts)?, rules::parts::bytes(self, &parts.sets))
             }
             Step::Lemma => (vec![self.clone()], 0.0),
             _ => return Err(Fault::Invalid("the step has no cases".to_owned())),
         };
         // All of this stays in memory for as long as the block is open.
         let own_bytes = self.extension_bytes() + if self.diverged { self.function_bytes() } else { 0.0 };
-        let held = new_bytes + own_bytes + BYTES_PER_BLOCK + 3.0 * self.problem.variables() as f64;
+        let fixed: usize = cases.iter().chain([self]).map(|state| state.facts.fixed.len()).sum();
+        let held = new_bytes + own_bytes + fixed as f64 + BYTES_PER_BLOCK;
         Budget::new(&self.limits).reserve(held)?;
         cases.iter_mut().for_each(|case| case.begin_case(self.limits.memory - held as u64));
         Ok(cases)

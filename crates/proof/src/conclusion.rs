@@ -136,7 +136,8 @@ impl Costs {
             }
             *constraint.predicate == Predicate::Xor
         });
-        if !all_parities || odd.contains(&true) {
+        let mut literals = soft().flat_map(|constraint| constraint.literals);
+        if !all_parities || literals.any(|literal| odd[literal.variable()]) {
             return Self { scale, greatest, origin: 0, spacing: divisor };
         }
         let origin =

@@ -10,6 +10,7 @@ use squarecert_linalg::lanes::map_pieces;
 use squarecert_model::Literal;
 use squarecert_model::fourier::walsh_hadamard;
 
+use super::inside::Places;
 use crate::ledger::{Ledger, MAX_TICKS};
 use crate::memory::polynomial_bytes;
 use crate::rejection::require;
@@ -30,38 +31,23 @@ struct Inside {
     soft: Vec<usize>,
 }
 
-/// The set and the bit of each variable.
-type Places = [Option<(u32, u8)>];
-
 pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
-    replay.budget_beside_weights()?.reserve(bytes(replay, groups.len()))?;
-    let mut places = vec![None; replay.problem.variables()];
-    for (group, variables) in (0..).zip(groups) {
-        require!(variables.len() <= MAX_ENUMERATED, "a set has more than {MAX_ENUMERATED} variables");
-        replay.require_variables(variables)?;
-        for (bit, &variable) in (0..).zip(variables) {
-            let unused = places[variable as usize].replace((group, bit)).is_none();
-            require!(
-                unused && replay.fixed(variable as usize).is_none(),
-                "variable {variable} is repeated or fixed"
-            );
-        }
-    }
-    let term_home = |monomial: &[u32]| home(&places, monomial.iter().map(|&variable| variable as usize));
+    require!(
+        groups.iter().all(|set| set.len() <= MAX_ENUMERATED),
+        "a set has more than {MAX_ENUMERATED} variables"
+    );
+    replay.budget_beside_weights()?.reserve(bytes(replay, groups))?;
+    let places = Places::new(replay, groups)?;
     let mut insides: Vec<Inside> = groups.iter().map(|_| Inside::default()).collect();
     for (monomial, ticks) in replay.polynomial.terms() {
-        if let Some((group, mask)) = term_home(monomial) {
-            insides[group].terms.push((mask, ticks));
+        if let Some(group) = places.of_term(monomial) {
+            let bits = monomial.iter().filter_map(|&variable| places.position(variable as usize));
+            insides[group].terms.push((bits.map(|bit| 1 << bit).sum(), ticks));
         }
     }
     let mut weights = replay.weights.to_vec();
     for (index, constraint) in replay.problem.constraints().enumerate() {
-        let free = constraint
-            .literals
-            .iter()
-            .map(|literal| literal.variable())
-            .filter(|&v| replay.fixed(v).is_none());
-        if let Some((group, _)) = home(&places, free) {
+        if let Some(group) = places.of_constraint(replay, constraint) {
             let weight = std::mem::take(&mut weights[index]);
             if constraint.hard {
                 insides[group].hard.push(index);
@@ -71,7 +57,7 @@ pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
         }
     }
     let mut ledger = Ledger::new(
-        &replay.polynomial.select_terms(|monomial| term_home(monomial).is_none()),
+        &replay.polynomial.select_terms(|monomial| places.of_term(monomial).is_none()),
         replay.scale,
         replay.budget(),
     );
@@ -91,22 +77,16 @@ pub fn apply(replay: &mut Replay, groups: &[Vec<u32>]) -> Result<(), Fault> {
 }
 
 /// At least what a step takes beside the state. A term is either copied, or listed twice as inside a set.
-fn bytes(replay: &Replay, groups: usize) -> f64 {
+fn bytes(replay: &Replay, groups: &[Vec<u32>]) -> f64 {
     let (problem, threads) = (&replay.problem, rayon::current_num_threads());
     let terms = 2 * size_of::<(usize, i128)>() * replay.polynomial.term_count();
     let hard = problem.constraints().filter(|constraint| constraint.hard).count();
     let constraints = size_of::<usize>() * (problem.constraint_count() + threads * hard);
     // The first allocation of each of a set's three lists holds four items.
-    let sets = size_of::<Option<(u32, u8)>>() * problem.variables() + (size_of::<Inside>() + 256) * groups;
-    polynomial_bytes(&replay.polynomial).max(terms as f64) + (constraints + sets) as f64
-}
-
-/// The set that holds all of these variables, if there are any, and their mask in it.
-fn home(places: &Places, mut variables: impl Iterator<Item = usize>) -> Option<(usize, usize)> {
-    let (group, bit) = places[variables.next()?]?;
-    let mask = variables
-        .try_fold(1 << bit, |mask, v| places[v].filter(|p| p.0 == group).map(|p| mask | 1 << p.1))?;
-    Some((group as usize, mask))
+    let sets = (size_of::<Inside>() + 256) * groups.len();
+    polynomial_bytes(&replay.polynomial).max(terms as f64)
+        + (constraints + sets) as f64
+        + Places::bytes(replay, groups)
 }
 
 /// The greatest value at a feasible point, and that point.
@@ -198,8 +178,9 @@ fn evaluate(
     at_most: i128,
     to_beat: i128,
 ) -> Option<i128> {
-    let value_of =
-        |v: usize| places[v].map_or_else(|| replay.fixed(v) == Some(true), |(_, bit)| point >> bit & 1 == 0);
+    let value_of = |v: usize| {
+        places.position(v).map_or_else(|| replay.fixed(v) == Some(true), |bit| point >> bit & 1 == 0)
+    };
     let holds = |index: usize| replay.problem.constraint(index).holds(value_of);
     if let Some(violated) = hard.iter().position(|&index| !holds(index)) {
         // Neighbouring points tend to violate the same constraint.

@@ -10,6 +10,7 @@ pub mod expand;
 pub mod fix;
 pub mod gram;
 mod inequality;
+mod inside;
 pub mod lemma;
 pub mod majorant;
 pub mod parity;

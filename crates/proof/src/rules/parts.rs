@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use squarecert_model::{Literal, Predicate, Problem, Sense, Weight};
 
+use super::inside::Places;
 use crate::ledger::Ledger;
 use crate::memory::{Budget, polynomial_bytes, predicate_bytes};
 use crate::rejection::{require, required};
@@ -20,47 +21,39 @@ const BYTES_PER_PART: usize = 1_536;
 const BYTES_PER_TERM: usize = 48;
 
 /// At least the memory of the cases, and of the state that is left.
-pub fn bytes(replay: &Replay, sets: usize) -> f64 {
+pub fn bytes(replay: &Replay, sets: &[Vec<u32>]) -> f64 {
     let restricted = replay.problem.constraints().map(|each| predicate_bytes(each.predicate, each.literals));
     let terms =
         polynomial_bytes(&replay.polynomial) + (BYTES_PER_TERM * replay.polynomial.term_count()) as f64;
-    let lists =
-        2 * size_of_val(&replay.weights[..]) + 24 * replay.problem.variables() + BYTES_PER_PART * sets;
+    let lists = 2 * size_of_val(&replay.weights[..]) + BYTES_PER_PART * sets.len();
     // The parts' lists grow side by side, and so leave holes.
-    1.5 * (replay.problem_bytes() + terms) + restricted.sum::<f64>() + lists as f64
+    1.5 * (replay.problem_bytes() + terms)
+        + restricted.sum::<f64>()
+        + lists as f64
+        + Places::bytes(replay, sets)
 }
 
 /// Moves the inside of each set out of the state, and into a case.
 pub fn cases(replay: &mut Replay, Parts { sets, bits }: &Parts) -> Result<Vec<Replay>, Fault> {
     require!(!sets.is_empty() && *bits <= MAX_PART_BITS, "there is no set, or there are too many bits");
-    let budget = replay.budget().holding(bytes(replay, sets.len()))?;
-    // The set of each variable, and its number there.
-    let mut places = vec![None; replay.problem.variables()];
+    let budget = replay.budget().holding(bytes(replay, sets))?;
+    let places = Places::new(replay, sets)?;
     let mut problems = vec![Problem::new(Sense::Min); sets.len()];
-    for (part, variables) in sets.iter().enumerate() {
-        replay.require_variables(variables)?;
+    for (problem, variables) in problems.iter_mut().zip(sets) {
         require!(variables.is_sorted(), "a set is not in increasing order");
-        problems[part].declare_variables(variables.len())?;
-        for (number, &variable) in (0..).zip(variables) {
-            let unused = places[variable as usize].replace((part, number)).is_none();
-            require!(unused && replay.fixed(variable as usize).is_none(), "{variable} is repeated or fixed");
-        }
+        problem.declare_variables(variables.len())?;
     }
-    let home = |variables: &mut dyn Iterator<Item = usize>| {
-        let (part, _) = places[variables.next()?]?;
-        variables.map(|v| places[v]).all(|place| place.is_some_and(|place| place.0 == part)).then_some(part)
-    };
-    let term_home = |monomial: &[u32]| home(&mut monomial.iter().map(|&variable| variable as usize));
-    let renamed = |variable: usize, value| Literal::new(places[variable].map_or(0, |place| place.1), value);
+    let renamed =
+        |variable: usize, value| Literal::new(places.position(variable).expect("it is inside"), value);
     let soft = |ticks: i128| {
         let units = required(replay.scale.exact_units(ticks, *bits), "a weight is no whole number of units")?;
         Ok::<_, Fault>(Weight::Soft(units.into()))
     };
 
-    let outside = replay.polynomial.select_terms(|monomial| term_home(monomial).is_none());
+    let outside = replay.polynomial.select_terms(|monomial| places.of_term(monomial).is_none());
     let (mut ledger, mut literals) = (Ledger::new(&outside, replay.scale, budget), vec![]);
     for (monomial, ticks) in replay.polynomial.terms() {
-        let Some(part) = term_home(monomial) else { continue };
+        let Some(part) = places.of_term(monomial) else { continue };
         // `c·x_S` is `|c| − 2|c|·violated` for the xor that holds where it is positive.
         let as_it_is = (ticks > 0) == (monomial.len() % 2 == 1);
         literals.clear();
@@ -71,8 +64,8 @@ pub fn cases(replay: &mut Replay, Parts { sets, bits }: &Parts) -> Result<Vec<Re
     let mut weights = replay.weights.to_vec();
     for (index, constraint) in replay.problem.constraints().enumerate() {
         let fixed = |variable| replay.fixed(variable);
-        let mut free = constraint.literals.iter().map(|l| l.variable()).filter(|&v| fixed(v).is_none());
-        let Some(part) = home(&mut free).filter(|_| constraint.hard || weights[index] != 0) else { continue };
+        let home = places.of_constraint(replay, constraint);
+        let Some(part) = home.filter(|_| constraint.hard || weights[index] != 0) else { continue };
         let weight = std::mem::take(&mut weights[index]);
         if constraint.can_be(false, fixed) {
             let (predicate, mut literals) = constraint.restricted(fixed);

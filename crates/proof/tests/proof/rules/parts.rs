@@ -72,6 +72,9 @@ fn a_part_under_fixed_values_has_the_optimum_that_enumeration_finds() {
         let directly = bound(json!([{"enumerate": sets}]));
         // In a part, a hard constraint that cannot hold has no variable left, so enumeration overlooks it.
         let weaker = by_parts.is_some() && (directly.is_none() || by_parts < directly);
-        assert!(by_parts == directly || (weaker && problem.constraints().any(|each| each.hard)), "seed {seed}");
+        assert!(
+            by_parts == directly || (weaker && problem.constraints().any(|each| each.hard)),
+            "seed {seed}"
+        );
     }
 }

@@ -6,6 +6,7 @@ mod examples;
 mod faults;
 mod generate;
 mod known;
+mod proofs;
 #[cfg(unix)]
 mod stops;
 mod stored;

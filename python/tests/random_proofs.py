@@ -86,7 +86,7 @@ class Proposals:
         for _ in range(30):
             j = rng.randrange(len(state.constraints)) if state.constraints else None
             if j is None or rng.random() < 0.1:
-                axioms.append([None, [-paid - j for j in shares if rng.random() < 0.8]])
+                axioms.append([None, [-paid - j for j in shares if rng.random() < 0.8] or [self.literal()]])
                 continue
             variables = {v for v, _ in state.constraints[j].literals if rng.random() < 0.8}
             clause = [(v + 1) * rng.choice((1, -1)) for v in variables]

@@ -159,7 +159,8 @@ def axiom(state, source, numbers, shares, least):
     require(len({abs(number) for number in numbers}) == len(numbers), "a variable is repeated")
     if source is None:
         paid = sum(shares.get(-number - first_paid, 0) for number in numbers if number < 0)
-        require(paid >= least, "the shares do not reach the claim")
+        true = any(state.fixed.get(v) == sign for v, sign in map(literal, numbers))
+        require(paid >= least or true, "the shares do not reach the claim")
         return set(numbers)
     constraint = state.constraint(source)
     hard = constraint.weight is None

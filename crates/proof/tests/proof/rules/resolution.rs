@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use squarecert_formats::Format::Wcnf;
 
 use super::{Case, assert_cases};
-use crate::problem;
+use crate::{least_cost, problem};
 
 pub fn cases() -> Vec<Case> {
     let core = |shares: Value, least: u64, axioms: Value, chains: Value| json!({"resolution": [{"shares": shares, "least": least, "axioms": axioms, "chains": chains}]});
@@ -85,4 +85,16 @@ pub fn cases() -> Vec<Case> {
 #[test]
 fn right_steps_reach_the_optimum_and_wrong_ones_are_rejected() {
     assert_cases(cases());
+}
+
+#[test]
+fn a_fixed_value_is_an_axiom() {
+    let problem = problem(Wcnf, "h -1 0|4 1 0|0 2 0");
+    let bound = |literal: i32| {
+        let axioms = json!([[null, [literal]], [1, [1]]]);
+        let core = json!({"shares": [[1, 4]], "least": 4, "axioms": axioms, "chains": [[0, 1]]});
+        least_cost(&problem, &json!([{"fix": [[0, 0, false]]}, {"resolution": [core]}])).map_err(|wrong| wrong.to_string())
+    };
+    assert_eq!(bound(-1), Ok(Some(4)));
+    assert!([1, 2, -2, 3].into_iter().all(|literal| bound(literal).unwrap_err().contains("do not reach")));
 }

@@ -35,13 +35,15 @@ impl Assurance {
     }
 }
 
+/// The least cost, and the same in whole units and millionths before it moved to the grid.
+type Least = (i128, (i128, i128));
+
 /// The conclusion of a proof or of one case. It holds only where that case's assumptions do, so all that can
 /// be done with it is to hand it to the [`Block`](crate::Block) or the [`Replay`] that the case came from.
 #[derive(Clone, Debug)]
 pub struct Closed {
     pub(crate) scope: Scope,
-    /// The least cost, and the same in whole units and millionths before it moved to the grid.
-    least: Option<(i128, (i128, i128))>,
+    least: Option<Least>,
     pub(crate) assurance: Assurance,
     pub(crate) facts: Facts,
     pub(crate) transcript: Transcript,
@@ -122,11 +124,12 @@ pub(crate) struct Costs {
 }
 
 impl Costs {
-    pub(crate) fn of(problem: &Problem) -> Self {
+    pub(crate) fn of(problem: &Problem, version: u32) -> Self {
         let soft = || problem.constraints().filter(|constraint| constraint.weight != 0);
         let divisor = soft().fold(0, |divisor, constraint| gcd(divisor, constraint.weight.abs())).max(1);
         let greatest = soft().map(|constraint| constraint.weight.max(0)).sum();
-        let scale = Scale::for_total(soft().map(|constraint| constraint.weight.unsigned_abs()).sum());
+        let scale =
+            Scale::for_total(soft().map(|constraint| constraint.weight.unsigned_abs()).sum(), version);
         // Flipping a variable flips each parity constraint that it occurs in, so if their weights are an even
         // multiple of the divisor at every variable, the cost moves in double steps.
         let mut odd = vec![false; problem.variables()];
@@ -209,7 +212,7 @@ impl Replay {
         Ok(self.costs.round_up(-usable(self.scale.floor(ceiling))?))
     }
 
-    fn least_cost(&self) -> Result<Option<(i128, (i128, i128))>, Fault> {
+    fn least_cost(&self) -> Result<Option<Least>, Fault> {
         let proved = if self.facts.infeasible {
             None
         } else if self.has_objective {

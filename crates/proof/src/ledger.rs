@@ -31,10 +31,11 @@ pub struct Scale {
 
 impl Scale {
     /// The total weight takes 90 bits, leaving 35 for multipliers. Large totals give up some of that room to
-    /// keep integer weights exact, which they are below 2⁹⁸.
-    pub fn for_total(weight: u128) -> Self {
+    /// keep integer weights exact, which they are below 2¹⁰², and in version 1 below 2⁹⁸.
+    pub fn for_total(weight: u128, version: u32) -> Self {
         let bits = (u128::BITS - weight.max(1 << 20).leading_zeros()) as i32;
-        Self { shift: (90 - bits).max(WEIGHT_BITS.min(110 - bits)) }
+        let exact = bits <= if version == 1 { 98 } else { 102 };
+        Self { shift: if exact { WEIGHT_BITS.max(90 - bits) } else { 110 - bits } }
     }
 
     /// One tick, in cost units.
@@ -210,7 +211,7 @@ mod tests {
 
     #[test]
     fn coefficients_below_one_tick_are_paid_for() {
-        let scale = Scale::for_total(1);
+        let scale = Scale::for_total(1, 2);
         let mut ledger = Ledger::new(&Polynomial::default(), scale, Budget::unlimited());
         (0..100).for_each(|variable| ledger.add_real([variable], 0.99 * scale.tick()));
         let sum = ledger.finish().unwrap();
@@ -220,14 +221,14 @@ mod tests {
     #[test]
     fn weights_round_down_and_prices_round_up() {
         // At this scale a weight is a whole number of cost units.
-        let (scale, unit) = (Scale::for_total(1 << 97), 1 << WEIGHT_BITS);
+        let (scale, unit) = (Scale::for_total(1 << 101, 2), 1 << WEIGHT_BITS);
         assert_eq!([2.9, -2.1, -1e-300].map(|cost| scale.weight_of_real(cost).unwrap() / unit), [2, -3, -1]);
         let price = |factor, whole| scale.weight_above_product(factor, whole).map(|ticks| ticks / unit);
         assert_eq!([0.0, -0.0, 5e-324, 0.25, 0.3].map(|factor| price(factor, 8).unwrap()), [0, 0, 1, 2, 3]);
         assert_eq!(price(3.0, (1 << 90) + 1), Some((3 << 90) + 3));
         assert_eq!([price(1e300, 0), price(1e300, 1), price(f64::INFINITY, 0)], [Some(0), None, None]);
 
-        let coarse = Scale::for_total(1 << 99);
+        let coarse = Scale::for_total(1 << 99, 1);
         assert_eq!(
             [7, -7].map(|cost| coarse.floor(coarse.weight_of_integer(cost).unwrap())),
             [Some(4), Some(-8)]

@@ -47,8 +47,8 @@ pub use transcript::Spool;
 /// Replays a proof on a problem, and accepts if that gives at least the bound that the proof claims.
 pub fn check(problem: impl Shared, proof: &Proof, limits: &Limits) -> Result<Verified, Rejection> {
     let problem = problem.share();
-    let mut start = Replay::new(&problem, limits.clone());
-    (start.version, start.transcript) = (proof.version, None);
+    let mut start = Replay::in_version(problem.clone(), limits.clone(), proof.version);
+    start.transcript = None;
     let (end, steps) = stream::replay(start, proof)?;
     let mut verified = end.conclude().map_err(|rejection| Rejection { step: steps + 1, ..rejection })?;
     verified.proof.steps = proof.steps.clone();

@@ -102,13 +102,16 @@ pub struct Replay {
 impl Replay {
     /// The state before the first step.
     pub fn new(problem: impl Shared, limits: Limits) -> Self {
-        let problem = problem.share();
-        let costs = Costs::of(&problem);
+        Self::in_version(problem.share(), limits, VERSION)
+    }
+
+    pub(crate) fn in_version(problem: Arc<Problem>, limits: Limits, version: u32) -> Self {
+        let costs = Costs::of(&problem, version);
         let weight = |constraint: Constraint<'_>| {
             costs.scale.weight_of_integer(constraint.weight).expect("the scale fits")
         };
         Self {
-            version: VERSION,
+            version,
             limits,
             scope: Scope::fresh(),
             root: Some(problem.clone()),
@@ -253,11 +256,10 @@ impl Replay {
     /// The state before the first step on another problem, within the same check.
     pub(crate) fn for_part(&self, problem: Arc<Problem>) -> Self {
         Self {
-            version: self.version,
             randomized_tests: self.randomized_tests.clone(),
             step_bytes: self.step_bytes.clone(),
             transcript: self.transcript.as_ref().map(|_| Transcript::default()),
-            ..Self::new(&problem, self.limits.clone())
+            ..Self::in_version(problem, self.limits.clone(), self.version)
         }
     }
 

@@ -24,7 +24,7 @@ pub fn apply(replay: &mut Replay, numbers: &[f32]) -> Result<(), Fault> {
 pub fn drop_objective(replay: &mut Replay) -> Result<(), Fault> {
     replay.has_objective = false;
     replay.polynomial = Default::default();
-    replay.scale = Scale::for_total(replay.problem.constraint_count() as u128);
+    replay.scale = Scale::for_total(replay.problem.constraint_count() as u128, replay.version);
     replay.weights = Arc::new(vec![0; replay.weights.len()]);
     Ok(())
 }

@@ -140,7 +140,10 @@ impl Refutation<'_> {
             let total =
                 paid.fold(0i128, |total, variable| total.saturating_add(share(variable - first_paid)));
             let is_fixed = |&v: &usize| self.signs[v] == self.replay.fixed(v);
-            require!(total >= self.least || variables.iter().any(is_fixed), "an axiom's shares do not reach the claim");
+            require!(
+                total >= self.least || variables.iter().any(is_fixed),
+                "an axiom's shares do not reach the claim"
+            );
             return Ok(variables);
         };
         // Where the clause is false, this constraint is not paid for, and yet its literals say that it is.

@@ -1,7 +1,7 @@
 //! The rule `expand`.
 
 use serde_json::json;
-use squarecert_formats::Format::Wcnf;
+use squarecert_formats::Format::{Opb, Wcnf};
 
 use super::{Case, assert_cases};
 use crate::{least_cost, problem, stored};
@@ -33,4 +33,16 @@ fn the_limit_counts_distinct_free_variables_and_is_at_most_twelve() {
 #[test]
 fn weights_too_large_to_be_exact_are_rounded_down() {
     assert_eq!(stored("false_weights.opb", "false_weights.json").unwrap_err().rule, "conclusion");
+}
+
+#[test]
+fn weights_are_exact_up_to_a_total_of_two_to_the_102() {
+    let bound = |weight: i128| {
+        least_cost(
+            &problem(Opb, &format!("min: +{weight} x1 +{} ~x1 ;", weight + 2)),
+            &json!([{"expand": 1}]),
+        )
+    };
+    let (largest, past) = ((1 << 101) - 3, (1 << 101) + 31);
+    assert_eq!([largest, past].map(bound), [Ok(Some(largest)), Ok(Some(1 << 101))]);
 }

@@ -93,7 +93,8 @@ fn a_fixed_value_is_an_axiom() {
     let bound = |literal: i32| {
         let axioms = json!([[null, [literal]], [1, [1]]]);
         let core = json!({"shares": [[1, 4]], "least": 4, "axioms": axioms, "chains": [[0, 1]]});
-        least_cost(&problem, &json!([{"fix": [[0, 0, false]]}, {"resolution": [core]}])).map_err(|wrong| wrong.to_string())
+        least_cost(&problem, &json!([{"fix": [[0, 0, false]]}, {"resolution": [core]}]))
+            .map_err(|wrong| wrong.to_string())
     };
     assert_eq!(bound(-1), Ok(Some(4)));
     assert!([1, 2, -2, 3].into_iter().all(|literal| bound(literal).unwrap_err().contains("do not reach")));

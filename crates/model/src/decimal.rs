@@ -28,6 +28,18 @@ impl Decimal {
         self.units.checked_mul(10i128.checked_pow(places.checked_sub(self.places)?)?)
     }
 
+    /// The number times `10^places`, rounded down, and whether that changed it. `None` if it does not fit.
+    #[inline]
+    pub fn floor_at(self, places: u32) -> Option<(i128, bool)> {
+        if places >= self.places {
+            return Some((self.units_at(places)?, false));
+        }
+        Some(match 10i128.checked_pow(self.places - places) {
+            Some(unit) => (self.units.div_euclid(unit), self.units % unit != 0),
+            None => (-i128::from(self.units < 0), self.units != 0),
+        })
+    }
+
     /// The nearest double.
     pub fn to_f64(self) -> f64 {
         self.to_string().parse().expect("a decimal prints as a valid float")

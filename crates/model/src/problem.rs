@@ -8,6 +8,9 @@ pub const MAX_VARIABLES: usize = 50_000_000;
 /// The limit on the sum of all absolute weights, once scaled to integers. Sums of a few such fit an `i128`.
 pub const MAX_MAGNITUDE: u128 = 1 << 124;
 
+/// The same limit once weights are rounded: 30 digits, which leaves the checker room for fractions of a unit.
+const ROUNDED_MAGNITUDE: u128 = 1 << 100;
+
 /// Why a problem cannot be built.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ModelError {
@@ -82,11 +85,16 @@ struct Entry {
     predicate: Predicate,
     literals_end: usize,
     hard: bool,
+    /// Whether it stands for a product in the objective.
+    term: bool,
+    /// Whether the true weight is greater, by less than one unit.
+    rounded: bool,
 }
 
 /// Minimise `offset + Σ weight · violated` over the assignments that meet every hard constraint.
 ///
-/// Costs are integers in units of `10^-places`; adding a finer weight rescales the earlier ones.
+/// Costs are integers in units of `10^-places`; adding a finer weight rescales the earlier ones. Weights that
+/// span more than 37 digits are rounded down, so a lower bound on the cost holds for the true cost too.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
     sense: Sense,
@@ -96,12 +104,44 @@ pub struct Problem {
     offset: i128,
     places: u32,
     magnitude: u128,
+    /// The most that `places` and `magnitude` may become without rounding.
+    most_places: u32,
+    most_magnitude: u128,
+    /// The true offset is greater by at most this much.
+    offset_loss: i128,
 }
 
 impl Problem {
     /// A problem without variables or constraints.
     pub fn new(sense: Sense) -> Self {
-        Self { sense, variables: 0, entries: vec![], literals: vec![], offset: 0, places: 0, magnitude: 0 }
+        Self {
+            sense,
+            variables: 0,
+            entries: vec![],
+            literals: vec![],
+            offset: 0,
+            places: 0,
+            magnitude: 0,
+            most_places: u32::MAX,
+            most_magnitude: MAX_MAGNITUDE,
+            offset_loss: 0,
+        }
+    }
+
+    /// From now on, rounds weights to 30 digits and at most `places` places. For numbers such as 1/3, whose
+    /// last digits are not to be taken for exact.
+    pub fn limit_precision(&mut self, places: u32) {
+        self.most_places = self.most_places.min(places).max(self.places);
+        self.most_magnitude = ROUNDED_MAGNITUDE;
+    }
+
+    /// Gives each variable a new number, below `count`.
+    pub fn renumber(&mut self, count: usize, number_of: impl Fn(usize) -> u32) {
+        for literal in &mut self.literals {
+            *literal = Literal::new(number_of(literal.variable()), literal.is_positive());
+            assert!(literal.variable() < count && count <= MAX_VARIABLES);
+        }
+        self.variables = count;
     }
 
     /// Raises the number of variables to at least `count`.
@@ -126,25 +166,39 @@ impl Problem {
             return Err(ModelError::Arity { expected, found: literals.len() });
         }
         self.declare_variables(literals.iter().map(|literal| literal.variable() + 1).max().unwrap_or(0))?;
-        let (weight, hard) = match weight {
-            Weight::Hard => (0, true),
+        let ((weight, rounded), hard) = match weight {
+            Weight::Hard => ((0, false), true),
             Weight::Soft(weight) => (self.admit(weight)?, false),
         };
         self.literals.extend_from_slice(literals);
-        self.entries.push(Entry { weight, predicate, literals_end: self.literals.len(), hard });
+        let literals_end = self.literals.len();
+        self.entries.push(Entry { weight, predicate, literals_end, hard, term: false, rounded });
         Ok(())
     }
 
     /// Adds a constant to the objective, in the problem's own sense.
     pub fn add_constant(&mut self, constant: Decimal) -> Result<(), ModelError> {
-        let units = self.admit(constant.times(self.sign())?)?;
+        let (units, rounded) = self.admit(constant.times(self.sign())?)?;
         self.offset += units;
+        self.offset_loss += i128::from(rounded);
+        Ok(())
+    }
+
+    /// Like [`add`](Self::add), for a constraint that only stands for a term of the objective.
+    pub fn add_term(
+        &mut self,
+        predicate: Predicate,
+        literals: &[Literal],
+        weight: Decimal,
+    ) -> Result<(), ModelError> {
+        self.add(predicate, literals, Weight::Soft(weight))?;
+        self.entries.last_mut().expect("one was just added").term = true;
         Ok(())
     }
 
     /// Adds `coefficient · Π literals` to the objective, with true as 1 and false as 0, as one constraint.
     pub fn add_product(&mut self, coefficient: Decimal, literals: &[Literal]) -> Result<(), ModelError> {
-        self.add(Predicate::Or, literals, Weight::Soft(coefficient.times(self.sign())?))?;
+        self.add_term(Predicate::Or, literals, coefficient.times(self.sign())?)?;
         // The product is 1 exactly when the clause of the negated literals is violated.
         let start = self.literals.len() - literals.len();
         self.literals[start..].iter_mut().for_each(|literal| *literal = !*literal);
@@ -155,7 +209,7 @@ impl Problem {
     pub fn add_spin_product(&mut self, coefficient: Decimal, literals: &[Literal]) -> Result<(), ModelError> {
         // With no true literal the product is (−1)^k, and an odd number of them flips it.
         let when_even = coefficient.times(if literals.len().is_multiple_of(2) { 1 } else { -1 })?;
-        self.add(Predicate::Xor, literals, Weight::Soft(when_even.times(2 * self.sign())?))?;
+        self.add_term(Predicate::Xor, literals, when_even.times(2 * self.sign())?)?;
         self.add_constant(when_even.times(-1)?)
     }
 
@@ -205,13 +259,36 @@ impl Problem {
     #[inline]
     pub fn constraint(&self, index: usize) -> Constraint<'_> {
         let start = index.checked_sub(1).map_or(0, |previous| self.entries[previous].literals_end);
-        let Entry { weight, predicate, literals_end, hard } = &self.entries[index];
+        let Entry { weight, predicate, literals_end, hard, .. } = &self.entries[index];
         Constraint { predicate, literals: &self.literals[start..*literals_end], weight: *weight, hard: *hard }
     }
 
     /// All constraints, in the order of addition.
     pub fn constraints(&self) -> impl ExactSizeIterator<Item = Constraint<'_>> + Clone {
         (0..self.entries.len()).map(|index| self.constraint(index))
+    }
+
+    /// Whether the constraint at `index` stands for a term of the objective.
+    pub fn is_term(&self, index: usize) -> bool {
+        self.entries[index].term
+    }
+
+    /// Whether the weight of the constraint at `index` was rounded down.
+    pub fn is_rounded(&self, index: usize) -> bool {
+        self.entries[index].rounded
+    }
+
+    /// The most by which the true offset exceeds [`offset`](Self::offset).
+    pub fn offset_loss(&self) -> i128 {
+        self.offset_loss
+    }
+
+    /// The most by which an assignment's true cost exceeds its [`cost`](Self::cost). Zero unless weights
+    /// were rounded.
+    pub fn rounding_loss(&self, assignment: &[bool]) -> i128 {
+        let is_lost =
+            |&index: &usize| self.is_rounded(index) && !self.constraint(index).holds(|v| assignment[v]);
+        self.offset_loss + (0..self.entries.len()).filter(is_lost).count() as i128
     }
 
     /// The cost when nothing is violated.
@@ -239,25 +316,54 @@ impl Problem {
         if self.sense == Sense::Min { 1 } else { -1 }
     }
 
-    /// Converts a number to cost units, refining them if it needs that. A failure changes nothing.
+    /// Converts a number to cost units, changing them if it needs that, and says whether it was rounded.
+    /// A failure changes nothing.
     #[inline]
-    fn admit(&mut self, number: Decimal) -> Result<i128, ModelError> {
-        let places = self.places.max(number.places);
-        let rescaled = |units: i128| Decimal { units, places: self.places }.units_at(places);
-        let (Some(units), Some(before)) = (number.units_at(places), rescaled(self.magnitude as i128)) else {
-            return Err(ModelError::TooLarge);
-        };
-        let magnitude = before.unsigned_abs().saturating_add(units.unsigned_abs());
-        if magnitude > MAX_MAGNITUDE {
-            return Err(ModelError::TooLarge);
+    fn admit(&mut self, number: Decimal) -> Result<(i128, bool), ModelError> {
+        let places = self.places.max(number.places).min(self.most_places);
+        match self.magnitude_with(number, places).filter(|&total| total <= self.most_magnitude) {
+            Some(_) if places == self.places => {}
+            Some(_) => self.rescale(places),
+            None => self.make_room(number, places)?,
         }
-        if places > self.places && self.magnitude > 0 {
-            let factor = 10i128.pow(places - self.places);
-            self.offset *= factor;
-            self.entries.iter_mut().for_each(|entry| entry.weight *= factor);
+        let (units, rounded) = number.floor_at(self.places).expect("there is room for it");
+        self.magnitude += units.unsigned_abs();
+        Ok((units, rounded))
+    }
+
+    #[inline]
+    fn magnitude_with(&self, number: Decimal, places: u32) -> Option<u128> {
+        let before = Decimal { units: -(self.magnitude as i128), places: self.places };
+        before.floor_at(places)?.0.unsigned_abs().checked_add(number.floor_at(places)?.0.unsigned_abs())
+    }
+
+    /// Moves to the finest unit at which the number fits. Whole numbers are never rounded.
+    #[cold]
+    fn make_room(&mut self, number: Decimal, finest: u32) -> Result<(), ModelError> {
+        let room = |places| if places == 0 { MAX_MAGNITUDE } else { ROUNDED_MAGNITUDE };
+        let fits =
+            |&places: &u32| self.magnitude_with(number, places).is_some_and(|total| total <= room(places));
+        let places = (0..=finest).rev().find(fits).ok_or(ModelError::TooLarge)?;
+        self.rescale(places);
+        self.limit_precision(places);
+        Ok(())
+    }
+
+    fn rescale(&mut self, places: u32) {
+        let before = std::mem::replace(&mut self.places, places);
+        if before == places || self.magnitude == 0 {
+            return;
         }
-        (self.places, self.magnitude) = (places, magnitude);
-        Ok(units)
+        let rescaled =
+            |units| Decimal { units, places: before }.floor_at(places).expect("there is room for it");
+        let (offset, rounded) = rescaled(self.offset);
+        (self.offset, self.offset_loss) = (offset, self.offset_loss + i128::from(rounded));
+        self.magnitude = rescaled(-(self.magnitude as i128)).0.unsigned_abs();
+        for entry in &mut self.entries {
+            let (weight, rounded) = rescaled(entry.weight);
+            (entry.weight, entry.rounded) = (weight, entry.rounded || rounded);
+            self.magnitude += u128::from(rounded);
+        }
     }
 }
 
@@ -285,9 +391,31 @@ mod tests {
     #[test]
     fn a_refused_weight_changes_nothing() {
         let mut problem = Problem::new(Sense::Min);
-        problem.add_constant("1e30".parse().unwrap()).unwrap();
+        problem.add_constant("0.5".parse().unwrap()).unwrap();
         let before = problem.clone();
-        assert_eq!(problem.add_constant("1e-30".parse().unwrap()), Err(ModelError::TooLarge));
+        assert_eq!(problem.add_constant("1e38".parse().unwrap()), Err(ModelError::TooLarge));
         assert_eq!(problem, before);
+    }
+
+    #[test]
+    fn dust_is_rounded_so_that_the_true_value_lies_between_the_cost_and_its_loss() {
+        for (sense, dust, order) in [Sense::Min, Sense::Max]
+            .into_iter()
+            .flat_map(|sense| ["1.5e-300", "-1.5e-300"].map(|dust| (sense, dust)))
+            .flat_map(|(sense, dust)| [[0, 1], [1, 0]].map(|order| (sense, dust, order)))
+        {
+            let weights: [Decimal; 2] = ["1000000", dust].map(|text| text.parse().unwrap());
+            let mut problem = Problem::new(sense);
+            for variable in order {
+                problem.add_product(weights[variable], &[Literal::new(variable as u32, true)]).unwrap();
+            }
+            for (assignment, truth) in [([true, false], weights[0]), ([false, true], weights[1])] {
+                let (cost, loss) = (problem.cost(&assignment).unwrap(), problem.rounding_loss(&assignment));
+                assert_eq!(loss, i128::from(assignment[1]));
+                assert!(sense.at_least_as_tight(truth, problem.value(cost)));
+                assert!(sense.at_least_as_tight(problem.value(cost + loss), truth));
+                assert!(problem.value(1).to_f64().abs() < 1e-23);
+            }
+        }
     }
 }

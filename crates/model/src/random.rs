@@ -165,6 +165,27 @@ pub struct Instance {
     pub planted: Option<Vec<bool>>,
 }
 
+/// Asks whether to stop, seldom enough to cost nothing.
+struct Poll<'a> {
+    stop: &'a dyn Fn() -> bool,
+    literals_since: usize,
+}
+
+impl Poll<'_> {
+    const LITERALS: usize = 1 << 17;
+
+    /// `None` if it is time to stop, after work on this many more literals.
+    #[inline]
+    fn after(&mut self, literals: usize) -> Option<()> {
+        self.literals_since += literals;
+        if self.literals_since < Self::LITERALS {
+            return Some(());
+        }
+        self.literals_since = 0;
+        (!(self.stop)()).then_some(())
+    }
+}
+
 impl Recipe {
     /// The uniform model with distinct variables, nothing planted, and seed 0.
     pub fn new(family: Family, arity: usize, variables: usize, constraints: usize) -> Self {
@@ -192,7 +213,7 @@ impl Recipe {
                 format!("m·k is past the limit of {MAX_LITERALS} literals")
             }
             _ if k > n && !self.repeats => {
-                format!("{n} variables cannot fill a tuple of {k} without --repeats")
+                format!("{n} variables cannot fill a tuple of {k} without repeats=true")
             }
             _ if self.model == Model::Binomial && m as f64 > (n as f64).powi(k as i32) => {
                 "m is more than the n^k tuples that the binomial model can keep".into()
@@ -216,12 +237,29 @@ impl Recipe {
     /// Draws the instance. The same recipe always gives the same one.
     pub fn generate(&self) -> Result<Instance, RecipeError> {
         self.validate()?;
+        Ok(self.draw(&mut Poll { stop: &|| false, literals_since: 0 }).expect("nothing stops it"))
+    }
+
+    /// Like [`generate`](Self::generate), but gives up with `None` soon after `stop` returns true.
+    pub fn generate_until(&self, stop: &dyn Fn() -> bool) -> Result<Option<Instance>, RecipeError> {
+        self.validate()?;
+        Ok(self.draw(&mut Poll { stop, literals_since: 0 }))
+    }
+
+    /// About the most bytes that drawing takes.
+    pub fn bytes(&self) -> u64 {
+        let (m, k) = (self.constraints as u64, self.arity as u64);
+        let seen_tuples = if self.model == Model::Binomial { m * (96 + 4 * k) } else { 0 };
+        (m * (48 + 4 * k)).max(seen_tuples) + 4 * m * k + self.variables as u64
+    }
+
+    fn draw(&self, poll: &mut Poll) -> Option<Instance> {
         let rng = &mut ChaCha8Rng::seed_from_u64(self.seed);
         let mut tuples = match self.model {
-            Model::Uniform => tuples::uniform(self, rng),
-            Model::Binomial => tuples::binomial(self, rng),
-            Model::Regular => tuples::regular(self, rng),
-        };
+            Model::Uniform => tuples::uniform(self, rng, poll),
+            Model::Binomial => tuples::binomial(self, rng, poll),
+            Model::Regular => tuples::regular(self, rng, poll),
+        }?;
         let plant = self.planted.map(|noise| Plant::new(self, noise, rng));
         let predicate = self.family.predicate(self.arity);
         let mut problem = Problem::new(Sense::Min);
@@ -229,6 +267,7 @@ impl Recipe {
         problem.declare_variables(self.variables).expect(within_limits);
         let (mut signs, mut literals) = (vec![true; self.arity], vec![]);
         for tuple in tuples.chunks_exact_mut(self.arity) {
+            poll.after(self.arity)?;
             match &plant {
                 Some(plant) => plant.fit(tuple, &mut signs, rng),
                 None if self.family == Family::Cut => {}
@@ -238,7 +277,7 @@ impl Recipe {
             literals.extend(tuple.iter().zip(&signs).map(|(&variable, &sign)| Literal::new(variable, sign)));
             problem.add(predicate.clone(), &literals, Weight::ONE).expect(within_limits);
         }
-        Ok(Instance { problem, planted: plant.map(|plant| plant.assignment) })
+        Some(Instance { problem, planted: plant.map(|plant| plant.assignment) })
     }
 
     fn is_constant(&self) -> bool {

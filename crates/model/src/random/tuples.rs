@@ -6,7 +6,7 @@ use rand::Rng;
 use rand::seq::{SliceRandom, index};
 use rand_distr::{Binomial, Distribution, Poisson};
 
-use super::Recipe;
+use super::{Poll, Recipe};
 
 /// Draws one tuple uniformly.
 pub(super) fn draw(recipe: &Recipe, tuple: &mut [u32], rng: &mut impl Rng) {
@@ -26,14 +26,17 @@ pub(super) fn draw(recipe: &Recipe, tuple: &mut [u32], rng: &mut impl Rng) {
     }
 }
 
-pub(super) fn uniform(recipe: &Recipe, rng: &mut impl Rng) -> Vec<u32> {
+pub(super) fn uniform(recipe: &Recipe, rng: &mut impl Rng, poll: &mut Poll) -> Option<Vec<u32>> {
     let mut tuples = vec![0; recipe.constraints * recipe.arity];
-    tuples.chunks_exact_mut(recipe.arity).for_each(|tuple| draw(recipe, tuple, rng));
-    tuples
+    for tuple in tuples.chunks_exact_mut(recipe.arity) {
+        poll.after(recipe.arity)?;
+        draw(recipe, tuple, rng);
+    }
+    Some(tuples)
 }
 
 /// Draws how many tuples are kept, and then that many different ones.
-pub(super) fn binomial(recipe: &Recipe, rng: &mut impl Rng) -> Vec<u32> {
+pub(super) fn binomial(recipe: &Recipe, rng: &mut impl Rng, poll: &mut Poll) -> Option<Vec<u32>> {
     let (n, m) = (recipe.variables as u64, recipe.constraints as f64);
     let choices = (0..recipe.arity as u64).map(|taken| if recipe.repeats { n } else { n - taken });
     let mean = choices.clone().fold(m, |mean, choices| mean * choices as f64 / n as f64);
@@ -47,27 +50,30 @@ pub(super) fn binomial(recipe: &Recipe, rng: &mut impl Rng) -> Vec<u32> {
     };
     let (mut tuples, mut seen, mut tuple) = (vec![], HashSet::new(), vec![0; recipe.arity]);
     while (seen.len() as u64) < count {
+        poll.after(recipe.arity)?;
         draw(recipe, &mut tuple, rng);
         if seen.insert(tuple.clone()) {
             tuples.extend(&tuple);
         }
     }
-    tuples
+    Some(tuples)
 }
 
 /// The configuration model: deals out equally many copies of each variable, then swaps repeats away.
-pub(super) fn regular(recipe: &Recipe, rng: &mut impl Rng) -> Vec<u32> {
+pub(super) fn regular(recipe: &Recipe, rng: &mut impl Rng, poll: &mut Poll) -> Option<Vec<u32>> {
     let k = recipe.arity;
     let mut slots: Vec<u32> = (0..recipe.variables as u32).cycle().take(recipe.constraints * k).collect();
     slots.shuffle(rng);
     if recipe.repeats {
-        return slots;
+        return Some(slots);
     }
     let occurrences = |slots: &[u32], slot: usize, variable: u32| {
         slots[slot / k * k..][..k].iter().filter(|&&other| other == variable).count()
     };
     for slot in 0..slots.len() {
+        poll.after(k)?;
         while occurrences(&slots, slot, slots[slot]) > 1 {
+            poll.after(k)?;
             // Such a partner exists by counting, and the swap lowers the number of repeats.
             let partner = rng.random_range(0..slots.len());
             let partner_is_no_worse = occurrences(&slots, partner, slots[slot]) == 0
@@ -77,5 +83,5 @@ pub(super) fn regular(recipe: &Recipe, rng: &mut impl Rng) -> Vec<u32> {
             }
         }
     }
-    slots
+    Some(slots)
 }

@@ -1,4 +1,4 @@
-"""How far is an annealer's answer from optimal? Needs `pip install dimod dwave-samplers`."""
+"""How far are an annealer's samples from optimal? Needs `pip install dimod dwave-samplers`."""
 
 import dimod
 from dwave.samplers import SimulatedAnnealingSampler
@@ -7,12 +7,14 @@ import squarecert
 
 # A spin glass: 60 spins, every pair coupled by -1 or +1.
 model = dimod.generators.ran_r(1, 60, seed=1)
+samples = SimulatedAnnealingSampler().sample(model, num_reads=300, num_sweeps=5, seed=1)
 
-hasty = SimulatedAnnealingSampler().sample(model, num_sweeps=5, seed=1).first.energy
 result = squarecert.bound(model, time_limit=2)
-verified = squarecert.check(model, result.proof)
+scores = squarecert.score(model, samples, proof=result, plot="energies.svg")
 
-print(f"a hasty annealer reached {hasty:g}")
+print(f"a hasty annealer reached {scores.best}")
 print(f"squarecert reached       {result.best}")
-print(f"nothing is below         {verified.bound} ({verified.assurance} check)")
-print(f"the annealer is between {hasty - result.best:g} and {hasty - verified.bound:g} from optimal")
+print(f"nothing is below         {scores.bound}, by a proof that was checked again")
+print(
+    f"{(scores.distances or []).count(0)} of {len(scores.values)} samples meet that bound: see energies.svg"
+)

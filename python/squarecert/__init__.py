@@ -3,11 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ._check import check, score
 from ._native import InputError, Proof, ProofError, SquarecertError, __version__
 from ._problem import Not, Problem, generate
 from ._pseudoexpectation import Pseudoexpectation, pseudoexpectation
-from ._results import Inspection, Progress, Refutation, Result, Sweep, Verified
-from ._solve import bound, check, inspect, refute
+from ._results import Inspection, Progress, Refutation, Result, Scores, Sweep, Verified
+from ._solve import bound, inspect, refute
 from ._sweep import sweep
 
 # These need NumPy, whose import would take most of the time of a short command.
@@ -40,6 +41,7 @@ __all__ = [
     "Pseudoexpectation",
     "Refutation",
     "Result",
+    "Scores",
     "SquarecertError",
     "Sweep",
     "Verified",
@@ -51,5 +53,6 @@ __all__ = [
     "inspect",
     "pseudoexpectation",
     "refute",
+    "score",
     "sweep",
 ]

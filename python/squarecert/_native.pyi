@@ -1,24 +1,28 @@
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from os import PathLike
 from typing import Any, TypeAlias, final
 
 from typing_extensions import Self
 
-_Number: TypeAlias = int | float | Decimal
+_Number: TypeAlias = int | float | Decimal | Fraction
 _Path: TypeAlias = str | PathLike[str]
-_Listener: TypeAlias = Callable[[str, str | None, str | None], object]
+_Term: TypeAlias = tuple[_Number, int | None, int | None]
 _Observed: TypeAlias = tuple[Sequence[int], bytes, bytes]
 
 __all__ = [
     "MAX_TABLE_ARITY",
+    "Checked",
     "Experiment",
+    "Graph",
     "InputError",
     "Model",
     "Problem",
     "Proof",
     "ProofError",
     "Recipe",
+    "Samples",
     "Settings",
     "Shard",
     "SquarecertError",
@@ -31,7 +35,7 @@ __all__ = [
     "main",
     "pseudo_moments",
     "read",
-    "read_adjacency",
+    "read_program",
     "solve",
 ]
 
@@ -44,7 +48,7 @@ class ProofError(SquarecertError): ...
 
 @final
 class Problem:
-    def __new__(cls, sense: str, format: str) -> Self: ...
+    def __new__(cls, sense: str, format: str, time_limit: float = ...) -> Self: ...
     @property
     def sense(self) -> str: ...
     @property
@@ -53,6 +57,12 @@ class Problem:
     def constraints(self) -> int: ...
     @property
     def has_hard(self) -> bool: ...
+    @property
+    def format(self) -> str: ...
+    @property
+    def size(self) -> int: ...
+    def naming(self) -> tuple[list[str] | None, int, bool]: ...
+    def decode(self, bits: str) -> list[str] | None: ...
     def declare(self, variables: int) -> None: ...
     def note(self, assumption: str) -> None: ...
     def add_named(self, name: str, literals: Iterable[int], weight: _Number | None) -> None: ...
@@ -67,11 +77,33 @@ class Problem:
     ) -> None: ...
     def add_clauses(self, clauses: Iterable[Iterable[int]], weights: Iterable[_Number | None]) -> None: ...
     def add_products(self, terms: Iterable[tuple[Iterable[int], _Number]], spin: bool) -> None: ...
-    def add_edges(self, edges: Iterable[tuple[int, int, _Number]]) -> None: ...
     def value(self, assignment: Sequence[bool]) -> str | None: ...
     def __getnewargs__(self) -> tuple[str, str]: ...
     def __getstate__(self) -> bytes: ...
     def __setstate__(self, state: bytes) -> None: ...
+
+@final
+class Graph:
+    def __new__(
+        cls, objective: str, vertices: int, names: Sequence[str] | None, time_limit: float
+    ) -> Self: ...
+    def weigh_vertex(self, vertex: int, weight: _Number) -> None: ...
+    def add_edges(self, edges: Iterable[tuple[int, int, _Number]]) -> None: ...
+    def add_arcs(self, source: str, arcs: Iterable[tuple[int, int, _Number]]) -> None: ...
+    def finish(self) -> Problem: ...
+
+@final
+class Samples:
+    def __new__(cls, problem: Problem, rows: Iterable[Sequence[float]]) -> Self: ...
+    @staticmethod
+    def load(problem: Problem, path: _Path) -> Samples: ...
+    def score(
+        self, problem: Problem, checked: Checked | None, plot: _Path | None, inputs: Sequence[_Path]
+    ) -> tuple[str, str]: ...
+
+@final
+class Checked:
+    def report(self, problem: Problem, solution: Samples | None) -> str: ...
 
 @final
 class Proof:
@@ -146,22 +178,33 @@ def fit(
     shards: object | None,
 ) -> tuple[Model, str, list[str]]: ...
 def main(arguments: Sequence[str]) -> int: ...
-def read(path: _Path, format: str | None, time_limit: float) -> tuple[Problem, int]: ...
-def read_adjacency(source: str, vertices: int, arcs: Iterable[tuple[int, int, _Number]]) -> Problem: ...
-def solve(
-    problem: Problem,
-    settings: Settings,
-    refuting: bool,
+def read(
+    path: _Path,
+    choices: tuple[str | None, str | None, Sequence[str], int | None],
     time_limit: float,
-    threads: int | None,
-    listener: _Listener | None,
-) -> tuple[str, Proof]: ...
+    memory_limit: str | None,
+) -> Problem: ...
+def read_program(
+    format: str,
+    variables: Sequence[tuple[str, str, float, float]],
+    objective: Iterable[_Term],
+    rows: Iterable[tuple[Any, ...]],
+    time_limit: float,
+) -> Problem: ...
+def solve(
+    problem: Problem, settings: Settings, call: dict[str, Any]
+) -> tuple[str, str | None, Proof, list[str]]: ...
 def inspect(
     problem: Problem, settings: Settings, time_limit: float, threads: int | None
 ) -> tuple[str, str]: ...
 def check(
-    problem: Problem, proof: Proof, exact: bool, memory_limit: str | None, threads: int | None
-) -> str: ...
+    problem: Problem,
+    proof: Proof,
+    exact: bool,
+    time_limit: float,
+    memory_limit: str | None,
+    threads: int | None,
+) -> Checked: ...
 def pseudo_moments(
     shape: tuple[int, int],
     terms: Sequence[tuple[Sequence[int], float]],

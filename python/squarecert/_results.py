@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal
 
-from ._inputs import Labels
+from ._names import Encoded, Labels
 from ._native import Proof
 from ._problem import to_number
 
@@ -24,6 +24,8 @@ class Verified:
     """No assignment is better. `None` when the problem is infeasible."""
     status: Literal["optimal", "bounded", "infeasible"]
     assurance: Literal["exact", "randomized"]
+    best: int | float | None
+    """The value of the assignment, or `None` if there is no feasible one."""
 
     def _repr_html_(self) -> str:
         shown = (name for name, kind in self.__dataclass_fields__.items() if kind.repr)
@@ -34,8 +36,6 @@ class Verified:
 class Result(Verified):
     """A proved bound, its proof, and the best assignment found."""
 
-    best: int | float | None
-    """The value of `assignment`, or `None` if no feasible assignment was found."""
     gap: int | float | None
     """How far `best` can be from the optimum."""
     relaxation: int | float | None
@@ -48,15 +48,20 @@ class Result(Verified):
     """Why the run ended."""
     notes: tuple[str, ...]
     """What was assumed about the input."""
+    violated: tuple[Any, ...] | None = field(repr=False)
+    """The soft constraints that `assignment` violates: by name, by line, or else by position."""
+    conflict: tuple[Any, ...] | None = field(repr=False)
+    """If the problem is infeasible, a few constraints that cannot all hold."""
     proof: Proof = field(repr=False, compare=False)
     bits: str | None = field(repr=False)
-    """The assignment as one `0` or `1` per variable."""
+    """The assignment as one `0` or `1` per bit of the problem."""
+    _encoded: Encoded | None = field(repr=False)
     _labels: Labels = field(repr=False)
 
     @cached_property
-    def assignment(self) -> dict[Any, int] | None:
+    def assignment(self) -> dict[Any, Any] | None:
         """The best assignment found, under the input's own labels and values."""
-        return None if self.bits is None else self._labels.decode(self.bits)
+        return None if self._encoded is None else self._labels.decode(self._encoded)
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,26 @@ class Progress:
     stage: str
     bound: int | float | None
     best: int | float | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The values of assignments, and their distances from a verified bound. A notebook draws them."""
+
+    sense: Literal["min", "max"]
+    best: int | float | None
+    bound: int | float | None
+    """`None` without a proof."""
+    values: list[int | float | None] = field(repr=False)
+    """In the order given, with `None` for an infeasible assignment."""
+    distances: list[int | float | None] | None = field(repr=False)
+    reasons: list[str | None] = field(repr=False)
+    """Why each infeasible assignment is."""
+    notes: tuple[str, ...]
+    svg: str = field(repr=False)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,16 +150,16 @@ def table(rows: Mapping[str, object]) -> str:
     return f"<table>{''.join(cells)}</table>"
 
 
-def optional_number(text: str | None) -> int | float | None:
+def optional_number(text: str | int | None) -> int | float | None:
     """A value from the core's exact decimal."""
-    return None if text is None else to_number(text)
+    return None if text is None else to_number(str(text))
 
 
-def safe_number(text: str | None, sense: str) -> int | float | None:
+def safe_number(text: str | int | None, sense: str) -> int | float | None:
     """A bound from the core's exact decimal, weakened if the nearest float would claim more."""
     if text is None:
         return None
-    number = to_number(text)
+    number = to_number(str(text))
     excess = Decimal(repr(number)).compare(Decimal(text))
     if excess == (1 if sense == "min" else -1):
         return math.nextafter(number, -math.inf if sense == "min" else math.inf)

@@ -33,12 +33,19 @@ class Experiment:
     exact: bool
     time_limit: float
     threads: int | None
+    memory_limit: int | str | None
 
     def native(self) -> _native.Experiment:
         """The core's form, which does not pickle."""
         recipe = _native.Recipe(self.predicate, self.arity, self.model, self.repeats, self.planted)
         method = self.method or (None if self.degree else "spectral")
-        settings = _native.Settings(method=method, degree=self.degree, level=self.level, exact=self.exact)
+        settings = _native.Settings(
+            method=method,
+            degree=self.degree,
+            level=self.level,
+            exact=self.exact,
+            memory_limit=self.memory_limit,
+        )
         return _native.Experiment(recipe, settings, self.time_limit)
 
     def __call__(self, cell: Cell) -> str:
@@ -63,6 +70,7 @@ def sweep(
     level: int | None = None,
     exact: bool = False,
     time_limit: float = 60,
+    memory_limit: int | str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
     mapper: Callable[[Experiment, Sequence[Cell]], Iterable[str]] = map,
@@ -84,10 +92,19 @@ def sweep(
     """
     if not 0 <= fraction < 1:
         raise _native.InputError("fraction is at least 0 and below 1")
-    if output and plot and os.path.realpath(output) == os.path.realpath(plot):
-        raise _native.InputError("the plot would overwrite the table")
     experiment = Experiment(
-        predicate, arity, model, repeats, planted, method, degree, level, exact, time_limit, threads
+        predicate,
+        arity,
+        model,
+        repeats,
+        planted,
+        method,
+        degree,
+        level,
+        exact,
+        time_limit,
+        threads,
+        memory_limit,
     )
     table = _native.Table(experiment.native(), _notation(n), _notation(m), seeds, output, plot)
     cells = table.pending()

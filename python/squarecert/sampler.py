@@ -25,7 +25,11 @@ class SquarecertSampler(dimod.Sampler, dimod.PolySampler):
     def parameters(self) -> dict[str, list[str]]:
         """The keywords that `sample` accepts."""
         keywords = inspect.signature(bound).parameters
-        return {name: [] for name in keywords if name not in ("problem", "format")}
+        return {
+            name: []
+            for name in keywords
+            if name not in ("problem", "format", "objective", "assume", "instance")
+        }
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -44,7 +48,9 @@ class SquarecertSampler(dimod.Sampler, dimod.PolySampler):
         """Minimise a constrained model. There is no sample if no feasible one was found."""
         result, info = self._bound(cqm, parameters)
         samples = [list(result.assignment.values())] if result.assignment else []
-        table = numpy.array(samples, dtype="int8").reshape(len(samples), len(cqm.variables))
+        table = numpy.array(samples, dtype=None if samples else "int8").reshape(
+            len(samples), len(cqm.variables)
+        )
         return dimod.SampleSet.from_samples_cqm((table, list(cqm.variables)), cqm, info=info)
 
     def _minimise(self, model: Any, parameters: dict[str, Any]) -> dimod.SampleSet:

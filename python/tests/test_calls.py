@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy
 import pytest
 
 import squarecert
@@ -91,6 +92,23 @@ def test_ctrl_c_from_another_thread_stops_a_call(endless, ctrl_c_soon):
     ctrl_c_soon()
     with pytest.raises(KeyboardInterrupt):
         squarecert.bound(endless, time_limit=3600)
+
+
+def test_long_conversions_answer_ctrl_c_and_the_time_limit(ctrl_c_soon):
+    # Ten billion entries that take no memory.
+    endless = numpy.broadcast_to(0.5, (100_000, 100_000))
+    for format in ("mtx", "qubo"):
+        with pytest.raises(TimeoutError, match="time_limit"):
+            squarecert.bound(endless, format=format, time_limit=0.1)
+    ctrl_c_soon()
+    with pytest.raises(KeyboardInterrupt):
+        squarecert.generate("sat", arity=3, n=10**6, m=10**8)
+
+
+def test_a_check_that_runs_out_is_no_rejection(endless):
+    result = squarecert.bound(endless, method="spectral")
+    with pytest.raises(TimeoutError, match="neither accepted nor rejected"):
+        squarecert.check(endless, result, time_limit=0)
 
 
 def test_an_exception_in_the_callback_stops_a_call(endless):

@@ -1,8 +1,10 @@
 """Each kind of input, against brute force in its own library's terms."""
 
 import itertools
+import pickle
 import random
 from decimal import Decimal
+from fractions import Fraction
 
 import dimod
 import networkx as nx
@@ -24,7 +26,8 @@ def assignments(labels, values=(False, True)):
 def solve(problem, **options):
     result = squarecert.bound(problem, **options)
     assert result.status == "optimal" and result.gap == 0
-    assert squarecert.check(problem, result.proof, format=options.get("format")).bound == result.bound
+    checked = squarecert.check(problem, result.proof, solution=result.assignment, **options)
+    assert (checked.bound, checked.best, checked.status) == (result.bound, result.best, "optimal")
     return result
 
 
@@ -100,6 +103,58 @@ def test_both_directions_of_an_edge_count_once():
         squarecert.bound(np.array([[0, 1], [2, 0]]))
 
 
+def test_a_diagonal_is_never_dropped_unasked():
+    matrix = np.array([[-3, 1], [1, 0]])
+    with pytest.raises(InputError, match='format="qubo"'):
+        squarecert.bound(matrix)
+    assert [solve(matrix, format=name).bound for name in ("qubo", "mtx")] == [-3, 1]
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_kernels_and_correlations(dtype):
+    points = np.random.default_rng(1).normal(size=(8, 3)) * 4
+    kernel = np.exp(-((points[:, None] - points) ** 2).sum(axis=2))
+    for matrix in (kernel.astype(dtype), np.corrcoef(points, dtype=dtype)):
+        exact = [[Fraction(repr(entry)) for entry in row] for row in matrix.tolist()]
+        pairs = list(itertools.permutations(range(8), 2))
+        most = max(sum(exact[i][j] for i, j in pairs if x[i] != x[j]) / 2 for x in assignments(range(8)))
+        result = squarecert.bound(matrix, time_limit=2)
+        assert most <= Fraction(repr(result.bound)) and result.bound - result.best < 1e-12
+        assert squarecert.check(matrix, result).bound == result.bound
+
+
+def test_dust_and_fractions_keep_the_bound_true():
+    dusty = squarecert.bound({(0,): -1e6, (0, 1): -(0.1 + 0.2 - 0.3)}, time_limit=2)
+    assert dusty.bound < -1e6 and dusty.best == -1e6 and dusty.gap < 1e-12
+    thirds = Problem()
+    thirds.add_term(Fraction(1, 3), "a")
+    thirds.add_term(Fraction(2, 3), "b")
+    thirds.add_linear({"a": Fraction(1, 3), "b": Fraction(1, 7)}, "==", Fraction(10, 21))
+    result = squarecert.bound(thirds, time_limit=2)
+    assert result.bound <= 1 == result.best and 0 < result.gap < 1e-12 and result.status == "bounded"
+    again = squarecert.check(pickle.loads(pickle.dumps(thirds)), result, solution=result)
+    assert (again.bound, again.status) == (result.bound, "bounded")
+    assert solve({(0,): Fraction(-1, 4)}).bound == -0.25
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_graph_objectives_against_networkx(seed):
+    graph = nx.relabel_nodes(nx.gnp_random_graph(11, 0.5, seed), lambda node: f"n{node}")
+    nx.set_node_attributes(
+        graph, {node: 1 + len(node) % 2 + graph.degree[node] % 3 for node in graph}, "weight"
+    )
+    complement = nx.complement(graph)
+    complement.add_nodes_from(graph.nodes(data=True))
+    halves = itertools.combinations(graph, 5)
+    expected = {
+        "clique": nx.max_weight_clique(graph)[1],
+        "independent-set": nx.max_weight_clique(complement)[1],
+        "bisection": min(nx.cut_size(graph, half) for half in halves),
+    }
+    assert {name: solve(graph, objective=name).best for name in expected} == expected
+    assert solve(nx.to_numpy_array(graph), objective="clique").best == nx.max_weight_clique(graph, None)[1]
+
+
 def test_a_matrix_as_a_qubo():
     matrix = np.random.default_rng(0).integers(-9, 10, (7, 7))
     least = min(np.array(x) @ matrix @ x for x in itertools.product((0, 1), repeat=7))
@@ -132,8 +187,8 @@ def test_a_quadratic_model_may_mix_spins_and_bits():
     result = solve(model)
     assert result.assignment == {"s": -1, "t": -1, "x": 1}
     assert result.bound == model.energy(result.assignment) == -0.5
-    with pytest.raises(InputError, match="'i' is INTEGER"):
-        squarecert.bound(model + dimod.Integer("i"))
+    with pytest.raises(InputError, match="`i` makes the objective unbounded"):
+        squarecert.bound(model - dimod.Integer("i"))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -159,16 +214,13 @@ def test_a_constrained_model_against_dimods_exact_solver(seed):
     assert squarecert.refute(model).verdict == ("satisfiable" if feasible else "unsatisfiable")
 
 
-def test_constraints_of_a_model_are_exact_and_hard():
+def test_an_infeasible_model_has_no_sample():
     x, model = dimod.Binary("x"), dimod.ConstrainedQuadraticModel()
     model.add_constraint(0.2 * x + 0.1 == 0.3)
     assert solve(model).assignment == {"x": 1}
     model.add_constraint(x <= 0)
     samples = SquarecertSampler().sample_cqm(model)
     assert len(samples) == 0 and samples.info["status"] == "infeasible"
-    model.add_constraint(x <= 0, label="wish", weight=2)
-    with pytest.raises(InputError, match="'wish' is soft"):
-        squarecert.bound(model)
 
 
 def test_the_sampler_follows_dimods_interface():

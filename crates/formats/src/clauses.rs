@@ -1,11 +1,11 @@
-//! The body that `cnf` and `wcnf` share: `[weight] [line type] literals 0`, wrapped over lines in any way.
+//! The body that `cnf` and `wcnf` share: `[weight] [line type] literals 0`, or PySAT's `literals <= count`.
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use squarecert_model::{Constraint, Literal, MAX_VARIABLES, Predicate, Problem, TruthTable, Weight};
+use squarecert_model::{Constraint, Decimal, Literal, MAX_VARIABLES, Predicate, Problem, TruthTable, Weight};
 
-use crate::{Field, FileError, Lines};
+use crate::{Assumption, Comparison, Context, Field, FileError, Line, Lines};
 
 pub(crate) const COMMENT_MARKS: &[u8] = b"cC#";
 
@@ -27,14 +27,27 @@ pub(crate) fn read(
     lines: &mut Lines,
     problem: &mut Problem,
     declared_variables: Option<u64>,
+    context: &mut Context,
     mut weight_of: Option<impl FnMut(Field) -> Result<Weight, String>>,
 ) -> Result<(), FileError> {
     let largest = declared_variables.unwrap_or(MAX_VARIABLES as u64);
     let (mut expect, mut predicate, mut weight) = (Expect::Start, Predicate::Or, Weight::ONE);
-    let mut literals = vec![];
+    let (mut literals, mut first_line) = (vec![], 0);
+    // Without a header's count, nothing else would show that a line has lost its 0.
+    let may_wrap = declared_variables.is_some() || context.reading.assumes(Assumption::Wrapped);
+    let origins = &mut context.legend.origins;
     while let Some(line) = lines.next_content(COMMENT_MARKS)? {
         if line.text == b"%" {
             break;
+        }
+        if expect != Expect::Start && !may_wrap {
+            let error = line.error("the constraint has no closing 0").at_line(first_line);
+            return Err(error.with_hint("if it goes on in the next line, use assume=\"wrapped\""));
+        }
+        if expect == Expect::Start && is_comparison(&line) {
+            origins.push(problem.constraint_count(), line.number);
+            add_comparison(&line, problem, largest, weight_of.as_mut()).map_err(|cause| line.error(cause))?;
+            continue;
         }
         for mut field in line.words() {
             if expect != Expect::Literal {
@@ -42,7 +55,7 @@ pub(crate) fn read(
                     if COMMENT_MARKS.contains(&field.text[0]) {
                         break;
                     }
-                    expect = Expect::LineType;
+                    (expect, first_line) = (Expect::LineType, line.number);
                     if let Some(weight_of) = &mut weight_of {
                         weight = weight_of(field).map_err(|cause| line.error(cause))?;
                         continue;
@@ -58,6 +71,7 @@ pub(crate) fn read(
             }
             match field.integer {
                 Some(0) => {
+                    origins.push(problem.constraint_count(), first_line);
                     let predicate = std::mem::replace(&mut predicate, Predicate::Or);
                     problem.add(predicate, &literals, weight).map_err(|error| line.error(error))?;
                     literals.clear();
@@ -87,6 +101,46 @@ pub(crate) fn read(
     // Reading on to the end lets a decompressor notice damage.
     while lines.next_line()?.is_some() {}
     Ok(())
+}
+
+/// Whether the last word but one is `<=` or `>=`. This runs on every line, so it looks only at the end.
+#[inline]
+fn is_comparison(line: &Line) -> bool {
+    let right =
+        line.text.iter().rposition(|byte| !byte.is_ascii_digit() && *byte != b'-').map_or(0, |last| last + 1);
+    line.text[..right].trim_ascii_end().ends_with(b"=")
+}
+
+/// Reads a line of PySAT's `cnf+` or `wcnf+`: `1 -2 3 <= 2`, or with coefficients `w 2*1 5*-2 >= 3`.
+#[cold]
+fn add_comparison(
+    line: &Line,
+    problem: &mut Problem,
+    largest: u64,
+    weight_of: Option<&mut impl FnMut(Field) -> Result<Weight, String>>,
+) -> Result<(), String> {
+    let weight = weight_of.zip(line.words().next()).map(|(weight_of, field)| weight_of(field)).transpose()?;
+    let words = Vec::from_iter(line.words().skip(usize::from(weight.is_some())));
+    let malformed =
+        || format!("expected literals, `<=` or `>=` and a number, but found {}", Field::new(line.text));
+    let [left @ .., relation, right] = &words[..] else { return Err(malformed()) };
+    let comparison = Comparison::parse(relation.text).ok_or_else(malformed)?;
+    let has_coefficients = left.first().is_some_and(|first| first.is("w"));
+    let (mut terms, mut literals) = (vec![], vec![]);
+    for term in &left[usize::from(has_coefficients)..] {
+        let (coefficient, literal) = match memchr::memchr(b'*', term.text).filter(|_| has_coefficients) {
+            Some(star) => (Field::new(&term.text[..star]).decimal()?, Field::new(&term.text[star + 1..])),
+            None => (Decimal::from(1), *term),
+        };
+        let number = literal.integer.filter(|number| number.unsigned_abs() <= largest);
+        let no_literal = || format!("expected a literal of the {largest} variables, but found {term}");
+        literals.push(number.and_then(Literal::from_dimacs).ok_or_else(no_literal)?);
+        terms.push((coefficient, 1));
+    }
+    let predicate = comparison.predicate(&terms, right.decimal()?);
+    predicate
+        .and_then(|sum| problem.add(sum, &literals, weight.unwrap_or(Weight::ONE)))
+        .map_err(|error| error.to_string())
 }
 
 /// Reads a line type's letter or parameter. Returns the literal that is attached to it, as in `x1 2 0`.

@@ -12,16 +12,32 @@ pub struct Comparison {
     sign: i128,
 }
 
+/// The constraints that keep a sum from `lower` to `upper`: an equation, or an inequality for each side.
+pub(crate) fn between(
+    terms: &[(Decimal, u32)],
+    lower: Option<Decimal>,
+    upper: Option<Decimal>,
+) -> Result<Vec<Predicate>, ModelError> {
+    let sides = match (lower, upper) {
+        _ if lower == upper => vec![(Comparison::EQUAL, lower)],
+        _ => vec![(Comparison::AT_LEAST, lower), (Comparison::AT_MOST, upper)],
+    };
+    sides.into_iter().filter_map(|(comparison, right)| Some(comparison.predicate(terms, right?))).collect()
+}
+
 impl Comparison {
+    pub(crate) const AT_LEAST: Self = Self { relation: Relation::AtLeast, sign: 1 };
+    pub(crate) const AT_MOST: Self = Self { relation: Relation::AtLeast, sign: -1 };
+    const EQUAL: Self = Self { relation: Relation::Equal, sign: 1 };
+
     /// Reads the symbol. `==` is `=`.
     pub fn parse(symbol: &[u8]) -> Option<Self> {
-        let (relation, sign) = match symbol {
-            b">=" => (Relation::AtLeast, 1),
-            b"<=" => (Relation::AtLeast, -1),
-            b"=" | b"==" => (Relation::Equal, 1),
-            _ => return None,
-        };
-        Some(Self { relation, sign })
+        match symbol {
+            b">=" => Some(Self::AT_LEAST),
+            b"<=" => Some(Self::AT_MOST),
+            b"=" | b"==" => Some(Self::EQUAL),
+            _ => None,
+        }
     }
 
     /// The same constraint in integers. Each term is a coefficient and its number of factors.

@@ -23,7 +23,7 @@ pub(crate) fn setting<'a>(line: &Line<'a>, name: &str) -> Option<Field<'a>> {
     let start =
         line.text.windows(name.len()).position(|window| window.eq_ignore_ascii_case(name.as_bytes()))?;
     let [b'=' | b':', rest @ ..] = line.text[start + name.len()..].trim_ascii_start() else { return None };
-    rest.split(u8::is_ascii_whitespace).find(|word| !word.is_empty()).map(Field::new)
+    rest.split(|byte| b" \t,;".contains(byte)).find(|word| !word.is_empty()).map(Field::new)
 }
 
 /// The fields after `p KIND` on a DIMACS header line.

@@ -1,10 +1,9 @@
-//! Matrix Market files: the stored entries of any real matrix, and a graph from its adjacency matrix.
+//! Matrix Market files: the stored entries of any real matrix, a graph from its adjacency matrix, and a QUBO.
 
-use squarecert_model::{Problem, Sense};
+use squarecert_model::{Decimal, Problem, Sense};
 
-use crate::edges::Edges;
-use crate::triplets::{Numbering, wrong_shape};
-use crate::{Field, FileError, Line, Lines, header};
+use crate::triplets::{Numbering, Triplet, wrong_shape};
+use crate::{Context, Edges, Field, FileError, Graph, Line, Lines, header};
 
 const BANNER: &str = "`%%MatrixMarket matrix coordinate|array real|integer|pattern general|symmetric`";
 
@@ -135,24 +134,57 @@ fn parse_banner(line: &Line) -> Option<(bool, bool, Symmetry)> {
     Some((dense, pattern, symmetry))
 }
 
-pub(crate) fn read_graph(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
+/// The header of a matrix that a problem can be made of.
+fn square_header(lines: &mut Lines) -> Result<Header, FileError> {
     let header = Header::read(lines)?;
     if header.rows != header.columns || header.symmetry == Symmetry::SkewSymmetric {
-        let error = lines.error("an adjacency matrix is square and symmetric, and this one is not");
+        let error = lines.error("a problem's matrix is square and not skew, unlike this one");
         return Err(error.with_hint("to fill a matrix's gaps, use `squarecert complete`"));
     }
-    let mut problem = Problem::new(Sense::Max);
+    Ok(header)
+}
+
+/// Visits the entries, but for the zeros of a dense matrix.
+fn read_triplets(
+    header: &Header,
+    lines: &mut Lines,
+    mut visit: impl FnMut(Triplet, &Line) -> Result<(), FileError>,
+) -> Result<(), FileError> {
+    header.read_entries(lines, |Entry { row, column, value, line }| {
+        let value: Decimal =
+            value.map_or(Ok(1.into()), |value| value.decimal()).map_err(|cause| line.error(cause))?;
+        if header.dense && value.units == 0 {
+            return Ok(());
+        }
+        visit(Triplet { row: row as u32, column: column as u32, value }, &line)
+    })
+}
+
+pub(crate) fn read_graph(lines: &mut Lines, context: &mut Context) -> Result<Problem, FileError> {
+    let header = square_header(lines)?;
+    let (mut graph, mut edges) = (Graph::for_file(context, lines, header.rows)?, Edges::new(lines.name()));
+    read_triplets(&header, lines, |arc, line| {
+        edges.push(arc.row, arc.column, arc.value, Some(line.number));
+        Ok(())
+    })?;
+    let added = edges.add_to(&mut graph, &context.legend.variables, &mut context.notes);
+    let hint = "format=\"mtx-qubo\" minimises x'Qx, and format=\"mtx\" reads a graph";
+    added.map_err(|error| {
+        error.with_hint("a cut needs a symmetric matrix, and format=\"mtx-qubo\" minimises x'Qx")
+    })?;
+    graph.finish_file(lines, context, hint)
+}
+
+pub(crate) fn read_qubo(lines: &mut Lines, _: &mut Context) -> Result<Problem, FileError> {
+    let header = square_header(lines)?;
+    let mut problem = Problem::new(Sense::Min);
     problem
         .declare_variables(header.rows.try_into().unwrap_or(usize::MAX))
         .map_err(|error| lines.error(error))?;
-    let mut edges = Edges::new(lines.name(), 1);
-    header.read_entries(lines, |Entry { row, column, value, line }| {
-        let value = value.map_or(Ok(1.into()), |value| value.decimal()).map_err(|cause| line.error(cause))?;
-        if !(header.dense && value.units == 0) {
-            edges.push(row as u32, column as u32, value, Some(line.number));
-        }
-        Ok(())
+    read_triplets(&header, lines, |entry, line| {
+        let entry =
+            if header.symmetry == Symmetry::Symmetric { entry.with_mirror_image() } else { Ok(entry) };
+        entry.and_then(|entry| entry.add_as_product(&mut problem)).map_err(|error| line.error(error))
     })?;
-    edges.add_to(&mut problem, notes)?;
     Ok(problem)
 }

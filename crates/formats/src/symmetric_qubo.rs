@@ -1,43 +1,75 @@
-//! `biqmac` and `orlib`: one triangle of a symmetric Q in the `gset` layout, for `xᵀQx` over `{0, 1}ⁿ`.
+//! One triangle of a symmetric Q in the `gset` layout, for `xᵀQx`: `biqmac`, `qs`, `orlib` and `qpbo`.
 
 use squarecert_model::{Problem, Sense};
 
-use crate::gset::COMMENT_MARKS;
-use crate::triplets::{Numbering, Triplet, TripletReader, pair_in_both_orders};
-use crate::{FileError, Lines, header};
+use crate::comments::Offsets;
+use crate::graph::gset::COMMENT_MARKS;
+use crate::triplets::{Numbering, TripletReader, pair_in_both_orders};
+use crate::{Context, FileError, Format, Lines, header};
 
 const HEADER: &str = "the header `VARIABLES ENTRIES`";
 
-pub(crate) fn read(lines: &mut Lines, sense: Sense, notes: &mut Vec<String>) -> Result<Problem, FileError> {
-    skip_problem_count(lines)?;
+pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, FileError> {
+    let mut offsets = Offsets::new(COMMENT_MARKS, context);
+    offsets.skip(lines)?;
+    let more_follow = skip_to_instance(lines, context.reading.instance)?;
+    offsets.skip(lines)?;
     let line = header::line(lines, COMMENT_MARKS, HEADER)?;
-    let [variables, entries] = line.cells().counts().ok_or_else(|| line.expected(HEADER))?;
+    let mut signs = line.cells().map(|cell| context.format == Format::Qpbo && cell.text[0] == b'-');
+    let (spins, maximise) = (signs.next() == Some(true), signs.next() == Some(true));
+    let size = |cell: crate::Field| {
+        if spins || maximise { cell.integer.map(i64::unsigned_abs) } else { cell.count() }
+    };
+    let [Some(variables), Some(entries)] = Vec::from_iter(line.cells().take(3).map(size))[..] else {
+        return Err(line.expected(HEADER));
+    };
+    let sense = if maximise || context.format == Format::OrLib { Sense::Max } else { Sense::Min };
     let mut problem = header::declare(&line, sense, variables)?;
-    let mut triplets = TripletReader::with_values(Numbering { first: 1, count: variables });
-    while let Some(line) = lines.next_content(COMMENT_MARKS)? {
-        let entry = triplets.read(&line, line.cells())?;
-        (entry.value.times(if entry.row == entry.column { 1 } else { 2 }))
-            .and_then(|value| Triplet { value, ..entry }.add_as_product(&mut problem))
+    let (mut triplets, mut found) = (TripletReader::with_values(Numbering { first: 1, count: variables }), 0);
+    while let Some(line) = lines.next_line()? {
+        if offsets.take(&line)? {
+            continue;
+        }
+        if more_follow && line.cells().counts::<2>().is_some() {
+            break;
+        }
+        let entry = triplets.read(&line, line.cells())?.with_mirror_image();
+        entry
+            .and_then(|entry| match spins {
+                // A spin's square is 1.
+                true if entry.row == entry.column => problem.add_constant(entry.value),
+                true => entry.add_as_coupling(&mut problem),
+                false => entry.add_as_product(&mut problem),
+            })
             .map_err(|error| line.error(error))?;
+        found += 1;
     }
-    header::confirm_count(lines, "entries", entries, problem.constraint_count() as u64)?;
+    header::confirm_count(lines, "entries", entries, found)?;
+    offsets.add_to(&mut problem, lines)?;
     if let Some((row, column)) = pair_in_both_orders(&problem) {
-        notes.push(format!("both {row} {column} and {column} {row} are listed, and each line counts twice"));
+        context
+            .note(format!("both {row} {column} and {column} {row} are listed, and each line counts twice"));
     }
+    context.legend.variables.spins = spins;
     Ok(problem)
 }
 
-/// OR-Library's own files open with the number of problems in them.
-fn skip_problem_count(lines: &mut Lines) -> Result<(), FileError> {
-    let Some(line) = lines.next_content(COMMENT_MARKS)? else { return Ok(()) };
-    match line.cells().counts() {
-        Some([1]) => {}
-        Some([count]) => {
-            return Err(line
-                .error(format!("the file holds {count} problems"))
-                .with_hint("give each its own file"));
-        }
-        None => lines.put_back(),
+/// OR-Library's own files open with the number of problems in them. Says whether any follow the chosen one.
+fn skip_to_instance(lines: &mut Lines, instance: Option<u64>) -> Result<bool, FileError> {
+    let Some(line) = lines.next_content(COMMENT_MARKS)? else { return Ok(false) };
+    let count = line.cells().counts().map(|[count]| count);
+    let (chosen, available) = (instance.unwrap_or(1), count.unwrap_or(1));
+    if instance.is_none() && available != 1 || !(1..=available).contains(&chosen) {
+        let error = line.error(format!("the file holds {available} problems"));
+        return Err(error.with_hint("choose one with instance=N, counting from 1"));
     }
-    Ok(())
+    if count.is_none() {
+        lines.put_back();
+    }
+    for _ in 1..chosen {
+        let line = header::line(lines, COMMENT_MARKS, HEADER)?;
+        let [_, entries] = line.cells().counts().ok_or_else(|| line.expected(HEADER))?;
+        (0..entries).try_for_each(|_| header::line(lines, COMMENT_MARKS, "the chosen problem").map(drop))?;
+    }
+    Ok(chosen < available)
 }

@@ -1,6 +1,6 @@
 //! The `i j value` lines that the graph and QUBO formats share.
 
-use squarecert_model::{Decimal, Literal, MAX_VARIABLES, ModelError, Problem};
+use squarecert_model::{Decimal, Literal, ModelError, Problem};
 
 use crate::{Field, Fields, FileError, Line};
 
@@ -13,6 +13,17 @@ pub(crate) struct Triplet {
 }
 
 impl Triplet {
+    /// The entry of a symmetric matrix together with the one that its file leaves out.
+    pub fn with_mirror_image(self) -> Result<Self, ModelError> {
+        Ok(Self { value: self.value.times(if self.row == self.column { 1 } else { 2 })?, ..self })
+    }
+
+    /// Adds `value · s_row · s_column` to the objective, for `s ∈ {±1}`. The diagonal holds the fields.
+    pub fn add_as_coupling(self, problem: &mut Problem) -> Result<(), ModelError> {
+        let literals = [self.row, self.column].map(|variable| Literal::new(variable, true));
+        problem.add_spin_product(self.value, &literals[..if self.row == self.column { 1 } else { 2 }])
+    }
+
     /// Adds `value · x_row · x_column` to the objective, for `x ∈ {0, 1}`.
     pub fn add_as_product(self, problem: &mut Problem) -> Result<(), ModelError> {
         let literals = [self.row, self.column].map(|variable| Literal::new(variable, true));
@@ -28,9 +39,6 @@ pub(crate) struct Numbering {
 }
 
 impl Numbering {
-    /// From 0, up to the model's limit.
-    pub const UNDECLARED: Self = Self { first: 0, count: MAX_VARIABLES as u64 };
-
     /// The index counted from 0.
     #[inline]
     pub fn index(self, line: &Line, field: Field) -> Result<u64, FileError> {

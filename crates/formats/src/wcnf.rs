@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use squarecert_model::{Decimal, Problem, Sense, Weight};
 
-use crate::{Field, FileError, Line, Lines, clauses, header};
+use crate::{Context, Field, FileError, Line, Lines, clauses, header};
 
 const HEADER: &str = "the header `p wcnf VARIABLES CONSTRAINTS [TOP]`";
 
@@ -18,30 +18,32 @@ struct Header {
     top: Option<Decimal>,
 }
 
-pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
+pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, FileError> {
     let (mut problem, mut header) = (Problem::new(Sense::Min), None);
     match lines.next_content(clauses::COMMENT_MARKS)? {
         Some(line) if line.text[0].eq_ignore_ascii_case(&b'p') => {
-            let hint = "if the constraints have no weights, use --format cnf";
+            let hint = "if the constraints have no weights, use format=\"cnf\"";
             let parsed = parse_header(&line).ok_or_else(|| line.expected(HEADER).with_hint(hint))?;
             problem = header::declare(&line, Sense::Min, parsed.variables)?;
             header = Some(parsed);
         }
         Some(_) => lines.put_back(),
         None => {
-            notes.push("the file has no constraints".into());
+            context.note("the file has no constraints");
             return Ok(problem);
         }
     }
     let top = header.as_ref().and_then(|header| header.top);
-    let mut any_negative = false;
+    let (mut any_negative, guessed) = (false, context.guessed);
     let weight_of = |field: Field| {
         if field.is("h") {
             return Ok(Weight::Hard);
         }
         let weight = field.decimal().map_err(|cause| format!("expected a weight or `h`, but {cause}"))?;
         any_negative |= weight.units < 0;
-        if top.is_some_and(|top| weight >= top) {
+        if any_negative && guessed {
+            Err(format!("{field} may be a weight or a literal; add a header, or use format=\"wcnf\""))
+        } else if top.is_some_and(|top| weight >= top) {
             Ok(Weight::Hard)
         } else if field.integer.is_none() && weight >= WEIGHT_LIMIT.into() {
             Err(format!("the weight {field} is not below 2^63; write `h` for a hard constraint"))
@@ -49,18 +51,27 @@ pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem
             Ok(Weight::Soft(weight))
         }
     };
-    clauses::read(lines, &mut problem, header.as_ref().map(|header| header.variables), Some(weight_of))?;
+    clauses::read(
+        lines,
+        &mut problem,
+        header.as_ref().map(|header| header.variables),
+        context,
+        Some(weight_of),
+    )?;
     if let Some(header) = header {
         header::confirm_count(lines, "constraints", header.constraints, problem.constraint_count() as u64)?;
     }
     if any_negative {
-        notes.push("violating a constraint of negative weight lowers the cost by that much".into());
+        context.note("violating a constraint of negative weight lowers the cost by that much");
+    }
+    if guessed && !problem.constraints().any(|constraint| constraint.hard) {
+        context.note("read as wcnf, so the first number of each line is a weight");
     }
     Ok(problem)
 }
 
 fn parse_header(line: &Line) -> Option<Header> {
-    let mut fields = header::dimacs(line, &["wcnf"])?;
+    let mut fields = header::dimacs(line, &["wcnf", "wcnf+"])?;
     let (variables, constraints) = (fields.next()?.count()?, fields.next()?.count()?);
     let top = fields.next().map(|top| top.decimal()).transpose().ok()?;
     fields.next().is_none().then_some(Header { variables, constraints, top })

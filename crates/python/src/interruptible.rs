@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use squarecert::Deadline;
+use squarecert::{Deadline, usable_threads};
 
 use crate::errors::input_error;
 
@@ -34,8 +34,9 @@ pub fn run_with_progress<T: Send, Message: Send>(
     }
     py.detach(|| {
         // A pool per call survives `fork`, and keeps calls from several Python threads from queueing.
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or_else(default_threads)).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.map_or_else(default_threads, usable_threads))
+            .build();
         let (sender, receiver) = mpsc::channel();
         let mut result = None;
         pool.map_err(input_error)?

@@ -6,10 +6,13 @@ mod completion;
 mod errors;
 mod interruptible;
 mod number;
+mod pace;
 mod pickle;
 mod problem;
 mod proof;
 mod pseudoexpectation;
+mod reading;
+mod samples;
 mod solve;
 mod sweep;
 
@@ -26,11 +29,15 @@ mod _native {
     #[pymodule_export]
     use crate::errors::{InputError, ProofError, SquarecertError};
     #[pymodule_export]
-    use crate::problem::{Problem, read, read_adjacency};
+    use crate::problem::Problem;
     #[pymodule_export]
-    use crate::proof::{Proof, check};
+    use crate::proof::{Checked, Proof, check};
     #[pymodule_export]
     use crate::pseudoexpectation::pseudo_moments;
+    #[pymodule_export]
+    use crate::reading::{Graph, read, read_program};
+    #[pymodule_export]
+    use crate::samples::Samples;
     #[pymodule_export]
     use crate::solve::{Settings, inspect, solve};
     #[pymodule_export]

@@ -1,5 +1,6 @@
 //! A problem as bytes, so that it can travel to another process.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::sync::Arc;
 
@@ -13,7 +14,19 @@ use crate::errors::input_error;
 /// The variant is the version.
 #[derive(Serialize, Deserialize)]
 enum State {
-    V1 { variables: usize, constant: i128, places: u32, constraints: Vec<(Kind, Vec<i64>, Option<i128>)> },
+    V1 {
+        variables: usize,
+        constant: i128,
+        places: u32,
+        constraints: Vec<(Kind, Vec<i64>, Option<i128>)>,
+        /// The positions of the objective's terms, and of the weights that were rounded down.
+        #[serde(default)]
+        terms: BTreeSet<usize>,
+        #[serde(default)]
+        rounded: BTreeSet<usize>,
+        #[serde(default)]
+        offset_loss: u64,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,21 +46,46 @@ pub fn dump(problem: &Problem) -> PyResult<Vec<u8>> {
         let literals = constraint.literals.iter().map(|literal| literal.to_dimacs()).collect();
         (Kind::of(constraint), literals, (!constraint.hard).then_some(constraint.weight))
     });
-    let state =
-        State::V1 { variables: problem.variables(), constant, places, constraints: constraints.collect() };
+    let positions = |has: fn(&Problem, usize) -> bool| {
+        (0..problem.constraint_count()).filter(|&index| has(problem, index)).collect()
+    };
+    let state = State::V1 {
+        variables: problem.variables(),
+        constant,
+        places,
+        constraints: constraints.collect(),
+        terms: positions(Problem::is_term),
+        rounded: positions(Problem::is_rounded),
+        offset_loss: problem.offset_loss() as u64,
+    };
     serde_json::to_vec(&state).map_err(input_error)
 }
 
 /// Fills an empty problem of the right sense.
 pub fn load(bytes: &[u8], problem: &mut Problem) -> PyResult<()> {
     let mut fill = || -> Result<(), Box<dyn Error>> {
-        let State::V1 { variables, constant, places, constraints } = serde_json::from_slice(bytes)?;
+        let State::V1 { variables, constant, places, constraints, terms, rounded, offset_loss } =
+            serde_json::from_slice(bytes)?;
         problem.declare_variables(variables)?;
         problem.add_constant(Decimal { units: constant, places })?;
-        for (kind, numbers, weight) in constraints {
+        // A further digit that has to be rounded away marks a weight as rounded again.
+        let a_little_over =
+            |units: i128| Decimal { units: units.saturating_mul(10).saturating_add(1), places: places + 1 };
+        if !rounded.is_empty() || offset_loss > 0 {
+            problem.limit_precision(places);
+        }
+        let dust = a_little_over(0).times(problem.value(1).units)?;
+        (0..offset_loss).try_for_each(|_| problem.add_constant(dust))?;
+        for (index, (kind, numbers, weight)) in constraints.into_iter().enumerate() {
             let literals: Option<Vec<_>> = numbers.into_iter().map(Literal::from_dimacs).collect();
-            let weight = weight.map_or(Weight::Hard, |units| Weight::Soft(Decimal { units, places }));
-            problem.add(kind.predicate()?, &literals.ok_or("a literal is out of range")?, weight)?;
+            let (predicate, literals) = (kind.predicate()?, literals.ok_or("a literal is out of range")?);
+            let weight = weight.map(|units| {
+                if rounded.contains(&index) { a_little_over(units) } else { Decimal { units, places } }
+            });
+            match weight {
+                Some(weight) if terms.contains(&index) => problem.add_term(predicate, &literals, weight),
+                _ => problem.add(predicate, &literals, weight.map_or(Weight::Hard, Weight::Soft)),
+            }?;
         }
         Ok(())
     };

@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyTimeoutError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
-use squarecert::{CheckReport, Deadline, Limits, parse_bytes};
+use squarecert::{CheckReport, Deadline, Fault, Limits, Verified, parse_bytes, undecided};
 
 use crate::errors::{ProofError, file_error, library_error, to_json};
 use crate::interruptible;
 use crate::problem::Problem;
+use crate::samples::Samples;
 
 /// A claimed bound and the steps that prove it. `Proof(data)` parses the bytes of a JSON document.
 #[pyclass(module = "squarecert", frozen)]
@@ -58,21 +60,38 @@ impl Proof {
     }
 }
 
-/// The JSON of an accepted proof's report.
+/// A bound that the checker has verified.
+#[pyclass(module = "squarecert._native", frozen)]
+pub struct Checked(pub Verified);
+
+#[pymethods]
+impl Checked {
+    /// The report as JSON, with the best value among the `solution`'s assignments.
+    fn report(&self, problem: &Problem, solution: Option<&Samples>) -> PyResult<String> {
+        let best = solution.map(|samples| CheckReport::best_of(&problem.instance, &samples.0));
+        let best = best.transpose().map_err(ProofError::new_err)?.flatten();
+        to_json(&CheckReport { best, ..CheckReport::new(&problem.instance, Ok(self.0.clone())) })
+    }
+}
+
 #[pyfunction]
 pub fn check(
     problem: &Bound<Problem>,
     proof: &Proof,
     exact: bool,
+    time_limit: f64,
     memory_limit: Option<&str>,
     threads: Option<usize>,
-) -> PyResult<String> {
-    let (py, Problem { inner, notes, .. }) = (problem.py(), problem.try_borrow()?.clone());
-    let defaults = Limits::default();
-    let memory = memory_limit.map_or(Ok(defaults.memory), parse_bytes).map_err(library_error)?;
-    let limits = Limits { exact, memory, ..defaults };
+) -> PyResult<Checked> {
+    let (py, problem) = (problem.py(), problem.try_borrow()?.instance.problem.clone());
+    let memory = memory_limit.map_or(Ok(Limits::default().memory), parse_bytes).map_err(library_error)?;
+    let limits = Limits { exact, memory, deadline: Deadline::after(time_limit) };
     let checked =
-        interruptible::run(py, threads, &limits.deadline, || squarecert::check(&inner, &proof.0, &limits))?;
-    let verified = checked.map_err(|rejection| ProofError::new_err(rejection.to_string()))?;
-    to_json(&CheckReport::new(&inner, &notes, Ok(verified)))
+        interruptible::run(py, threads, &limits.deadline, || squarecert::check(&problem, &proof.0, &limits))?;
+    checked.map(Checked).map_err(|rejection| match rejection.fault {
+        Fault::Invalid(_) => ProofError::new_err(rejection.to_string()),
+        Fault::Memory(_) => PyMemoryError::new_err(undecided(&rejection)),
+        Fault::Stopped(_) => PyTimeoutError::new_err(undecided(&rejection)),
+        _ => PyOSError::new_err(undecided(&rejection)),
+    })
 }

@@ -1,9 +1,13 @@
 //! `bound`, `refute` and `inspect`. Each returns its report as JSON.
 
-use pyo3::prelude::*;
-use squarecert::{Deadline, InspectionReport, Options, Progress, Report, choose_method, parse_bytes};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use crate::errors::{library_error, to_json};
+use pyo3::prelude::*;
+use squarecert::formats::{guard_outputs, write_file};
+use squarecert::{Deadline, InspectionReport, Options, Progress, Report, Solver, choose_method, parse_bytes};
+
+use crate::errors::{file_error, library_error, to_json};
 use crate::interruptible;
 use crate::number::Number;
 use crate::problem::Problem;
@@ -28,7 +32,7 @@ impl Settings {
     ) -> PyResult<Self> {
         let method = choose_method(method, degree, level).map_err(library_error)?;
         let mut options =
-            Options { method, target: target.map(|target| target.0), exact, seed, ..Options::default() };
+            Options { method, target: target.map(|target| target.value), exact, seed, ..Options::default() };
         if let Some(size) = memory_limit {
             options.memory_limit = parse_bytes(&size.to_string()).map_err(library_error)?;
         }
@@ -36,41 +40,63 @@ impl Settings {
     }
 }
 
-/// Bounds or refutes, and also returns the proof. `listener` gets the stage, the bound and the best value.
+/// What a call asks beside its [`Settings`].
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Call {
+    refuting: bool,
+    explain: bool,
+    /// The seconds that have passed, and that may pass in all.
+    elapsed: f64,
+    time_limit: f64,
+    threads: Option<usize>,
+    /// The problem's file, which no output may overwrite.
+    source: Option<PathBuf>,
+    log: Option<PathBuf>,
+    plot: Option<PathBuf>,
+    /// Gets the stage, the bound and the best value.
+    listener: Option<Py<PyAny>>,
+}
+
+/// Bounds or refutes. Also returns the best assignment's bits, the proof, and why an output was not written.
 #[pyfunction]
 pub fn solve(
     problem: &Bound<Problem>,
     settings: &Settings,
-    refuting: bool,
-    time_limit: f64,
-    threads: Option<usize>,
-    listener: Option<Py<PyAny>>,
-) -> PyResult<(String, Proof)> {
-    let (py, Problem { inner, format, notes }) = (problem.py(), problem.try_borrow()?.clone());
-    let deadline = Deadline::after(time_limit);
+    call: Call,
+) -> PyResult<(String, Option<String>, Proof, Vec<String>)> {
+    let (py, instance) = (problem.py(), problem.try_borrow()?.instance.clone());
+    let Call { refuting, explain, elapsed, time_limit, threads, source, log, plot, listener } = call;
+    guard_outputs(source.as_deref().as_slice(), log.iter().chain(&plot).map(PathBuf::as_path))
+        .map_err(file_error)?;
+    let (start, deadline) =
+        (Instant::now() - Duration::from_secs_f64(elapsed), Deadline::after(time_limit - elapsed));
     let work = |send: &dyn Fn(_)| {
-        let progress = &mut |Progress { stage, bound, best }: &Progress| {
+        let solver =
+            Solver::new(settings.0.clone()).deadline(deadline.clone()).counting_from(start).explain(explain);
+        let solver = solver.on_progress(|Progress { stage, bound, best, .. }: &Progress| {
             if listener.is_some() {
                 let [bound, best] = [bound, best].map(|value| value.map(|value| value.to_string()));
                 send((stage.clone(), bound, best));
             }
-        };
-        if refuting {
-            let (verdict, outcome) =
-                squarecert::refute(inner.clone(), format, &settings.0, &deadline, progress)?;
-            Ok((Some(verdict.name()), outcome))
-        } else {
-            Ok((None, squarecert::solve(inner.clone(), &settings.0, &deadline, progress)?))
-        }
+        });
+        if refuting { solver.refute(instance) } else { solver.bound(instance) }
     };
     let listen = |py: Python, message: (_, _, _)| {
         listener.as_ref().map_or(Ok(()), |call| call.call1(py, message).map(drop))
     };
-    let (verdict, outcome) =
+    let answer =
         interruptible::run_with_progress(py, threads, &deadline, work, listen)?.map_err(library_error)?;
-    // Python measures the time, with its own conversions.
-    let report = Report { verdict, ..Report::new(&inner, format, &notes, &outcome, 0.0) };
-    Ok((to_json(&report)?, Proof(outcome.verified.proof().clone())))
+    let written = [
+        log.iter().try_for_each(|path| write_file(path, |out| answer.history.write_csv(out))),
+        plot.iter().try_for_each(|path| write_file(path, |out| out.write_all(answer.plot().as_bytes()))),
+    ];
+    let failures = written.into_iter().filter_map(Result::err).map(|error| error.to_string()).collect();
+    let report = Report { assignment: None, ..Report::new(&answer) };
+    let bits = answer
+        .assignment()
+        .map(|assignment| assignment.iter().map(|&bit| if bit { '1' } else { '0' }).collect());
+    Ok((to_json(&report)?, bits, Proof(answer.proof().clone()), failures))
 }
 
 /// Also returns the tables that the command prints.
@@ -81,9 +107,9 @@ pub fn inspect(
     time_limit: f64,
     threads: Option<usize>,
 ) -> PyResult<(String, String)> {
-    let (py, Problem { inner, format, notes }) = (problem.py(), problem.try_borrow()?.clone());
+    let (py, instance) = (problem.py(), problem.try_borrow()?.instance.clone());
     let deadline = Deadline::after(time_limit);
-    let work = || InspectionReport::new(&inner, format, &notes, &settings.0, &deadline);
+    let work = || InspectionReport::new(&instance, &settings.0, &deadline);
     let report = interruptible::run(py, threads, &deadline, work)?.map_err(library_error)?;
     Ok((to_json(&report)?, report.to_string()))
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use squarecert::formats::{ensure_writable, write_file};
+use squarecert::formats::{guard_outputs, write_file};
 use squarecert::sweep::{self, Cell, Summary};
-use squarecert::{Deadline, Format, Parsed, random};
+use squarecert::{Deadline, Instance, random};
 
 use crate::errors::{file_error, input_error, library_error, to_json};
 use crate::interruptible;
@@ -35,8 +35,10 @@ impl Recipe {
 
     fn generate(&self, py: Python, variables: usize, constraints: usize, seed: u64) -> PyResult<Problem> {
         let recipe = random::Recipe { variables, constraints, seed, ..self.0.clone() };
-        let problem = py.detach(|| recipe.generate()).map_err(input_error)?.problem;
-        Ok(Parsed { problem, format: Format::Cnf, notes: vec![] }.into())
+        let deadline = Deadline::never();
+        let drawn =
+            interruptible::run(py, Some(1), &deadline, || recipe.generate_until(&|| deadline.expired()))?;
+        Ok(Instance::from(drawn.map_err(input_error)?.expect("only an exception stops it").problem).into())
     }
 }
 
@@ -80,7 +82,7 @@ impl Table {
         let grid = || sweep::grid(&n.parse()?, &m.parse()?, seeds);
         let cells =
             grid().and_then(|cells| experiment.validate(&cells).map(|()| cells)).map_err(library_error)?;
-        plot.iter().try_for_each(ensure_writable).map_err(file_error)?;
+        guard_outputs(&[], output.iter().chain(&plot).map(PathBuf::as_path)).map_err(file_error)?;
         let table =
             output.map(|path| sweep::Table::open(path, &experiment)).transpose().map_err(file_error)?;
         Ok(Self { experiment, cells, table: table.unwrap_or_default(), plot })

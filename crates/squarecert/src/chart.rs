@@ -75,6 +75,23 @@ pub(crate) fn line(chart: &mut Chart, label: &str, points: Vec<(f64, f64)>, colo
     Ok(())
 }
 
+/// A value that holds from each point to the next, with its entry in the legend.
+pub(crate) fn steps(chart: &mut Chart, label: &str, points: &[(f64, f64)], colour: RGBColor) -> Drawn {
+    let corners =
+        points.windows(2).flat_map(|pair| [pair[0], (pair[1].0, pair[0].1)]).chain(points.last().copied());
+    // What lies outside the chart is left out, where plotters would draw it along the edge.
+    let range = chart.y_range();
+    let corners = corners.map(|(x, y)| (x, y.clamp(range.start, range.end)));
+    let mut corners = Vec::from_iter(corners);
+    let first_inside = corners.iter().position(|corner| range.start < corner.1 && corner.1 < range.end);
+    corners.drain(..first_inside.unwrap_or(0).saturating_sub(1));
+    chart
+        .draw_series(LineSeries::new(corners, colour.stroke_width(2)))?
+        .label(label)
+        .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(2)));
+    Ok(())
+}
+
 /// Lists the lines drawn so far.
 pub(crate) fn legend<'a, 'b: 'a>(chart: &mut Chart<'a, 'b>, position: SeriesLabelPosition) -> Drawn {
     chart.configure_series_labels().position(position).label_font(LABEL).background_style(WHITE).draw()

@@ -1,7 +1,7 @@
 //! The error of this crate's own entry points.
 
 use crate::random::RecipeError;
-use crate::{FileError, Refusal, UnreadableProof};
+use crate::{Fault, FileError, Refusal, Rejection, UnreadableProof};
 
 /// Why a request was not carried out.
 #[derive(Debug, thiserror::Error)]
@@ -21,4 +21,14 @@ pub enum Error {
     /// The options are malformed or contradict each other.
     #[error("{0}")]
     Usage(String),
+}
+
+/// Says that a check which ran out of something has judged nothing, and what would let it finish.
+pub fn undecided(rejection: &Rejection) -> String {
+    let remedy = match rejection.fault {
+        Fault::Memory(_) => "; raise memory_limit",
+        Fault::Stopped(_) => "; raise time_limit",
+        _ => "",
+    };
+    format!("neither accepted nor rejected, as the check ended at {rejection}{remedy}")
 }

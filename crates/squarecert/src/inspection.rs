@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::layout::{Sheet, columns};
-use crate::{Deadline, Error, Format, Inspection, Options, Problem, inspect};
+use crate::{Deadline, Error, Inspection, Instance, Options, inspect};
 
 /// More lengths than this are shown as a range.
 const LISTED_ARITIES: usize = 4;
@@ -15,26 +15,18 @@ const LISTED_ARITIES: usize = 4;
 /// A problem with its [`Inspection`]. It displays as tables, and serializes as `inspect --json` prints it.
 #[derive(Clone, Debug)]
 pub struct InspectionReport<'a> {
-    problem: &'a Problem,
-    format: Format,
-    notes: &'a [String],
+    instance: &'a Instance,
     inspection: Inspection,
 }
 
 impl<'a> InspectionReport<'a> {
     /// Inspects a problem. A stop is an error, as the figures would be incomplete.
-    pub fn new(
-        problem: &'a Problem,
-        format: Format,
-        notes: &'a [String],
-        options: &Options,
-        deadline: &Deadline,
-    ) -> Result<Self, Error> {
-        let inspection = inspect(problem, options, deadline);
+    pub fn new(instance: &'a Instance, options: &Options, deadline: &Deadline) -> Result<Self, Error> {
+        let inspection = inspect(&instance.problem, options, deadline);
         if deadline.expired() {
-            return Err(Error::Usage("stopped before the problem was inspected; raise --time-limit".into()));
+            return Err(Error::Usage("stopped before the problem was inspected; raise time_limit".into()));
         }
-        Ok(Self { problem, format, notes, inspection })
+        Ok(Self { instance, inspection })
     }
 }
 
@@ -51,12 +43,19 @@ impl Serialize for InspectionReport<'_> {
     }
 }
 
-fn sizes(InspectionReport { problem, format, notes, inspection }: &InspectionReport) -> String {
+fn sizes(InspectionReport { instance, inspection }: &InspectionReport) -> String {
+    let Instance { problem, format, notes, .. } = instance;
     let mut sheet = Sheet::default();
     sheet.line("format", format_args!("{format} ({})", problem.sense().name()));
     notes.iter().for_each(|note| sheet.line("note", note));
-    sheet.line("variables", problem.variables());
-    sheet.line("constraints", format_args!("{} ({} hard)", problem.constraint_count(), inspection.hard));
+    sheet.line("variables", instance.variables());
+    if problem.variables() != instance.variables() {
+        sheet.line("bits", problem.variables());
+    }
+    sheet.line(
+        "constraints",
+        format_args!("{} ({} hard)", instance.constraints(), inspection.hard.min(instance.constraints())),
+    );
     let arities = Vec::from_iter(&inspection.arities);
     match arities[..] {
         [] => {}
@@ -125,7 +124,8 @@ fn figure(value: f64) -> String {
     format!("{:.*}", places.clamp(0.0, 12.0) as usize, value + 0.0)
 }
 
-fn to_json(InspectionReport { problem, format, notes, inspection }: &InspectionReport) -> Value {
+fn to_json(InspectionReport { instance, inspection }: &InspectionReport) -> Value {
+    let Instance { problem, format, notes, .. } = instance;
     let levels = inspection.levels.iter().map(|level| {
         json!({
             "degree": level.degree,
@@ -153,9 +153,9 @@ fn to_json(InspectionReport { problem, format, notes, inspection }: &InspectionR
         "format": format.name(),
         "sense": problem.sense().name(),
         "notes": notes,
-        "variables": problem.variables(),
-        "constraints": problem.constraint_count(),
-        "hard": inspection.hard,
+        "variables": instance.variables(),
+        "constraints": instance.constraints(),
+        "hard": inspection.hard.min(instance.constraints()),
         "arities": inspection.arities,
         "unexpanded": inspection.unexpanded,
         "mean": inspection.mean,

@@ -36,6 +36,22 @@ pub(crate) fn columns<const N: usize>(
     format!("\n{title}\n{}", String::from_iter(lines.iter().map(align)))
 }
 
+/// The first few of some things, and how many more there are.
+#[cfg(feature = "cli")]
+pub(crate) fn some_of(things: &[impl Display]) -> String {
+    const SHOWN: usize = 10;
+    let shown = Vec::from_iter(things.iter().take(SHOWN).map(ToString::to_string)).join(", ");
+    if things.len() > SHOWN { format!("{shown} and {} more", things.len() - SHOWN) } else { shown }
+}
+
+/// Every digit, unless they are too many for a title.
+#[cfg(feature = "plot")]
+pub(crate) fn brief(number: crate::Decimal) -> String {
+    Some(number.to_string())
+        .filter(|text| text.len() <= 14)
+        .unwrap_or_else(|| format!("≈{}", significant(number.to_f64(), 10)))
+}
+
 /// Four significant digits.
 pub(crate) fn rounded(number: f64) -> String {
     significant(number, 4)

@@ -1,10 +1,73 @@
-//! Results as the JSON objects that `--json` prints.
+//! Results as the JSON objects that the commands print.
+
+use std::fmt;
 
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
+use squarecert_formats::Origin;
 
-use crate::{Decimal, Format, Outcome, Problem, Stop, Verified};
+use crate::files::bits;
+use crate::{Answer, Decimal, Given, Instance, Objective, Scores, Stop, Verified};
+
+/// A JSON number that never passes through a float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Number(pub Decimal);
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        RawValue::from_string(self.to_string()).map_err(S::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// An assignment as its user reads it.
+#[derive(Clone, Debug)]
+pub enum Assignment {
+    /// One `0` or `1` per variable.
+    Bits(String),
+    /// The value under each name. It serializes as an object.
+    Named(Vec<(String, Decimal)>),
+}
+
+impl Assignment {
+    /// From the problem's bits.
+    pub fn new(instance: &Instance, assignment: &[bool]) -> Self {
+        match instance.legend.variables.names() {
+            Some(_) => Self::Named(instance.values(assignment)),
+            None => Self::Bits(bits(&assignment[..instance.variables()])),
+        }
+    }
+}
+
+impl Serialize for Assignment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Bits(bits) => bits.serialize(serializer),
+            Self::Named(values) => {
+                serializer.collect_map(values.iter().map(|(name, value)| (name, Number(*value))))
+            }
+        }
+    }
+}
+
+/// Constraints. Each serializes as its name, else as its line, else as its position.
+#[derive(Clone, Debug)]
+pub struct Constraints(pub Vec<Origin>);
+
+impl Serialize for Constraints {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(|Origin { index, line, name }| match name {
+            Some(name) => serde_json::Value::from(&name[..]),
+            None => line.unwrap_or(*index as u64).into(),
+        }))
+    }
+}
 
 /// The result of `bound` or `refute`. Every value is in the file's own objective.
 #[derive(Clone, Debug, Serialize)]
@@ -12,17 +75,13 @@ pub struct Report {
     /// `"min"` or `"max"`.
     pub sense: &'static str,
     /// No assignment is better. `None` when none is feasible.
-    #[serde(serialize_with = "every_digit")]
-    pub bound: Option<Decimal>,
+    pub bound: Option<Number>,
     /// The bound before it was rounded to the objective's grid.
-    #[serde(serialize_with = "every_digit")]
-    pub relaxation: Option<Decimal>,
+    pub relaxation: Option<Number>,
     /// The value of `assignment`.
-    #[serde(serialize_with = "every_digit")]
-    pub best: Option<Decimal>,
+    pub best: Option<Number>,
     /// The distance between `bound` and `best`.
-    #[serde(serialize_with = "every_digit")]
-    pub gap: Option<Decimal>,
+    pub gap: Option<Number>,
     /// `"optimal"`, `"bounded"` or `"infeasible"`.
     pub status: &'static str,
     /// For `refute` only: `"unsatisfiable"`, `"satisfiable"` or `"unknown"`.
@@ -36,40 +95,49 @@ pub struct Report {
     pub stopped: &'static str,
     /// The format that the file was read as.
     pub format: &'static str,
+    /// For a graph only: what was asked of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub objective: Option<&'static str>,
     /// The number of variables.
     pub variables: usize,
-    /// The number of constraints.
+    /// The number of constraints, without the objective's terms.
     pub constraints: usize,
     /// The wall time.
     pub seconds: f64,
     /// What was assumed about the file.
     pub notes: Vec<String>,
-    /// The best feasible assignment found, as one `0` or `1` per variable.
-    pub assignment: Option<String>,
+    /// The best feasible assignment found.
+    pub assignment: Option<Assignment>,
+    /// The soft constraints that it violates.
+    pub violated: Option<Constraints>,
+    /// Constraints that cannot all hold, if the problem is infeasible.
+    pub conflict: Option<Constraints>,
 }
 
 impl Report {
-    /// Describes an outcome, without a verdict.
-    pub fn new(problem: &Problem, format: Format, notes: &[String], outcome: &Outcome, seconds: f64) -> Self {
-        let (verified, best) = (&outcome.verified, outcome.best.as_ref());
-        let gap = best.zip(verified.least_cost()).map(|(best, least)| problem.value(best.cost - least));
+    /// Describes an answer.
+    pub fn new(answer: &Answer) -> Self {
+        let Answer { instance, outcome, .. } = answer;
         Self {
-            sense: problem.sense().name(),
-            bound: verified.bound(),
-            relaxation: verified.relaxation(),
-            best: best.map(|best| best.value),
-            gap: gap.map(|gap| Decimal { units: gap.units.abs(), ..gap }),
-            status: outcome.status().name(),
-            verdict: None,
-            assurance: verified.assurance().name(),
+            sense: instance.problem.sense().name(),
+            bound: answer.bound().map(Number),
+            relaxation: outcome.verified.relaxation().map(Number),
+            best: answer.best().map(Number),
+            gap: answer.gap().map(Number),
+            status: answer.status().name(),
+            verdict: answer.verdict.map(|verdict| verdict.name()),
+            assurance: outcome.verified.assurance().name(),
             method: outcome.method.clone(),
-            stopped: why_stopped(outcome.stop),
-            format: format.name(),
-            variables: problem.variables(),
-            constraints: problem.constraint_count(),
-            seconds,
-            notes: notes.to_vec(),
-            assignment: best.map(|best| bits(&best.assignment)),
+            stopped: why_stopped(answer),
+            format: instance.format.name(),
+            objective: instance.legend.objective.map(Objective::name),
+            variables: instance.variables(),
+            constraints: instance.constraints(),
+            seconds: answer.seconds,
+            notes: instance.notes.clone(),
+            assignment: answer.assignment().map(|assignment| Assignment::new(instance, assignment)),
+            violated: answer.violated().map(Constraints),
+            conflict: answer.conflict.as_ref().map(|conflict| Constraints(conflict.constraints.clone())),
         }
     }
 }
@@ -82,15 +150,14 @@ pub struct CheckReport {
     /// `"min"` or `"max"`.
     pub sense: &'static str,
     /// The verified bound. `None` when the problem is infeasible or the proof was rejected.
-    #[serde(serialize_with = "every_digit")]
-    pub bound: Option<Decimal>,
+    pub bound: Option<Number>,
     /// `"bounded"` or `"infeasible"`, if accepted.
     pub status: Option<&'static str>,
     /// `"exact"` or `"randomized"`, if accepted.
     pub assurance: Option<&'static str>,
     /// The value of the assignment that was checked with the proof, if there was one.
-    #[serde(serialize_with = "every_digit", skip_serializing_if = "Option::is_none")]
-    pub best: Option<Decimal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best: Option<Number>,
     /// Why the proof or the assignment was rejected.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -100,38 +167,39 @@ pub struct CheckReport {
 
 impl CheckReport {
     /// Describes what the checker verified, or its reason for rejecting the proof.
-    pub fn new(problem: &Problem, notes: &[String], result: Result<Verified, String>) -> Self {
+    pub fn new(instance: &Instance, result: Result<Verified, String>) -> Self {
         let accepted = result.as_ref().ok();
         Self {
             verified: accepted.is_some(),
-            sense: problem.sense().name(),
-            bound: accepted.and_then(Verified::bound),
+            sense: instance.problem.sense().name(),
+            bound: accepted.and_then(Verified::bound).map(Number),
             status: accepted.map(|verified| verified.bound().map_or("infeasible", |_| "bounded")),
             assurance: accepted.map(|verified| verified.assurance().name()),
             best: None,
             reason: result.err(),
-            notes: notes.to_vec(),
+            notes: instance.notes.clone(),
+        }
+    }
+
+    /// The best value among assignments that are offered with a proof, or why one of them is infeasible.
+    pub fn best_of(instance: &Instance, samples: &[Given]) -> Result<Option<Number>, String> {
+        let Scores { best, reasons, .. } = Scores::new(instance, samples, None);
+        match reasons.into_iter().zip(1..).find_map(|(reason, number)| Some((reason?, number))) {
+            Some((reason, _)) if samples.len() == 1 => Err(format!("the assignment is infeasible: {reason}")),
+            Some((reason, number)) => Err(format!("assignment {number} is infeasible: {reason}")),
+            None => Ok(best),
         }
     }
 }
 
-fn why_stopped(stop: Stop) -> &'static str {
-    match stop {
+fn why_stopped(answer: &Answer) -> &'static str {
+    match answer.outcome.stop {
+        // What is left is the rounding of the weights.
+        Stop::Solved if answer.status() != answer.outcome.status() => "nothing left to try",
         Stop::Solved => "solved",
         Stop::Target => "target reached",
         Stop::Exhausted => "nothing left to try",
         Stop::TimeLimit => "time limit",
         Stop::Interrupted => "interrupted",
     }
-}
-
-/// One `0` or `1` per variable.
-pub(crate) fn bits(assignment: &[bool]) -> String {
-    assignment.iter().map(|&value| char::from(b'0' + u8::from(value))).collect()
-}
-
-/// Writes a JSON number that never passes through a float.
-fn every_digit<S: Serializer>(number: &Option<Decimal>, serializer: S) -> Result<S::Ok, S::Error> {
-    let raw = number.map(|number| RawValue::from_string(number.to_string())).transpose();
-    raw.map_err(S::Error::custom)?.serialize(serializer)
 }

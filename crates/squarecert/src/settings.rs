@@ -2,7 +2,7 @@
 
 use crate::{Error, Method};
 
-/// What `--method` takes.
+/// The names of the methods.
 pub const METHOD_NAMES: [&str; 5] = ["auto", "textbook", "spectral", "sos", "gauss"];
 
 /// Other solvers count memory in megabytes, and such a number read as bytes would silently allow no method.
@@ -19,14 +19,14 @@ pub fn choose_method(
         (None | Some("auto"), None, None) => Ok(Method::Auto),
         (Some("textbook"), None, None) => Ok(Method::Textbook),
         (Some("gauss"), None, None) => Ok(Method::Gauss),
-        (_, Some(degree), _) if degree == 0 || degree % 2 == 1 => usage("--degree is an even number from 2"),
-        (_, _, Some(0)) => usage("--level is at least 1"),
+        (_, Some(degree), _) if degree == 0 || degree % 2 == 1 => usage("degree=D is an even number from 2"),
+        (_, _, Some(0)) => usage("level=L is at least 1"),
         (Some("sos"), _, None) | (None, Some(_), None) => Ok(Method::Sos { degree }),
         (Some("spectral") | None, None, level) => Ok(Method::Spectral { level }),
         (Some(name), ..) if !METHOD_NAMES.contains(&name) => {
             usage(&format!("`{name}` is not one of the methods {}", METHOD_NAMES.join(", ")))
         }
-        _ => usage("--degree goes only with --method sos, and --level only with --method spectral"),
+        _ => usage(r#"degree=D goes only with method="sos", and level=L only with method="spectral""#),
     }
 }
 
@@ -38,6 +38,17 @@ pub fn parse_bytes(size: &str) -> Result<u64, Error> {
         Ok(bytes) if bytes.0 >= LEAST_BYTES => Ok(bytes.0),
         Ok(_) => Err(Error::Usage(format!("`{size}` is under a megabyte; give a unit, as in 512M or 4GiB"))),
         Err(_) => Err(Error::Usage(format!("`{size}` is not a size like 512M or 4GiB"))),
+    }
+}
+
+/// The threads to start when `wanted` are asked for. Past a few per core they only wait on one another, and
+/// thousands take seconds to start.
+pub fn usable_threads(wanted: usize) -> usize {
+    const PER_CORE: usize = 4;
+    if wanted <= PER_CORE {
+        wanted
+    } else {
+        wanted.min(PER_CORE * std::thread::available_parallelism().map_or(1, usize::from))
     }
 }
 

@@ -37,6 +37,12 @@ impl FileError {
         self
     }
 
+    /// Names the line, if there is one.
+    pub fn at(mut self, line: Option<u64>) -> Self {
+        self.0.line = line;
+        self
+    }
+
     /// Adds what the user can do about it.
     pub fn with_hint(mut self, hint: impl fmt::Display) -> Self {
         self.0.hint = Some(hint.to_string());

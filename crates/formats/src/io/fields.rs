@@ -4,6 +4,8 @@ use std::fmt;
 
 use squarecert_model::{Decimal, ModelError};
 
+use crate::arithmetic::Arithmetic;
+
 /// This many digits always fit an `i64`.
 const SAFE_DIGITS: usize = 18;
 
@@ -46,15 +48,23 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// The nearest double, which may be infinite.
+    pub fn float(&self) -> Option<f64> {
+        match self.integer {
+            Some(integer) => Some(integer as f64),
+            None => str::from_utf8(self.text).ok()?.parse().ok().filter(|number: &f64| !number.is_nan()),
+        }
+    }
+
+    /// Whether this is one of `words`, in any case.
+    pub fn is_any(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.is(word))
+    }
+
     fn parse_decimal(&self) -> Result<Decimal, String> {
         match String::from_utf8_lossy(self.text).parse::<Decimal>() {
-            Ok(mut number) => {
-                // `100e-2` is a whole number.
-                while number.places > 0 && number.units % 10 == 0 {
-                    number = Decimal { units: number.units / 10, places: number.places - 1 };
-                }
-                Ok(number)
-            }
+            // `100e-2` is a whole number.
+            Ok(number) => Ok(number.trimmed()),
             Err(ModelError::NotANumber(_)) => Err(format!("{self} is not a number")),
             Err(error) => Err(error.to_string()),
         }
@@ -68,7 +78,7 @@ impl fmt::Display for Field<'_> {
     }
 }
 
-/// Splits at white space and, with `PUNCTUATION`, at commas and semicolons too.
+/// Splits at white space and, with `PUNCTUATION`, at commas, semicolons and double quotes too.
 #[derive(Clone, Debug)]
 pub struct Fields<'a, const PUNCTUATION: bool> {
     rest: &'a [u8],
@@ -91,7 +101,7 @@ impl<'a, const PUNCTUATION: bool> Fields<'a, PUNCTUATION> {
 
     #[inline]
     fn separates(byte: u8) -> bool {
-        byte == b' ' || byte == b'\t' || (PUNCTUATION && (byte == b',' || byte == b';'))
+        byte == b' ' || byte == b'\t' || (PUNCTUATION && matches!(byte, b',' | b';' | b'"'))
     }
 }
 

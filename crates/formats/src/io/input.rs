@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::compression::Compression;
 use super::{FileError, Lines};
@@ -10,13 +11,16 @@ use super::{FileError, Lines};
 /// The most that a compressed input may expand to. Plain files have no limit.
 pub const MAX_DECOMPRESSED_BYTES: u64 = 4 << 30;
 
+/// Whether to give up reading.
+pub(crate) type Stop = Arc<dyn Fn() -> bool + Send + Sync>;
+
 /// An open input. Reading it yields the bytes after decompression.
 pub struct Input {
     name: String,
     reader: Box<dyn Read + Send>,
     compressed: bool,
     bytes_read: u64,
-    stop: Box<dyn Fn() -> bool + Send>,
+    stop: Stop,
 }
 
 impl Input {
@@ -42,12 +46,12 @@ impl Input {
             Some(compression) => compression.decoder(raw).map_err(failed)?,
             None => Box::new(raw),
         };
-        Ok(Self { name, reader, compressed: compression.is_some(), bytes_read: 0, stop: Box::new(|| false) })
+        Ok(Self { name, reader, compressed: compression.is_some(), bytes_read: 0, stop: Arc::new(|| false) })
     }
 
     /// Makes reading fail with [`io::ErrorKind::TimedOut`] once `stop` returns true.
-    pub fn stop_when(self, stop: impl Fn() -> bool + Send + 'static) -> Self {
-        Self { stop: Box::new(stop), ..self }
+    pub fn stop_when(self, stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { stop: Arc::new(stop), ..self }
     }
 
     /// The name that errors give.
@@ -72,7 +76,7 @@ impl Input {
 
     /// The [`text`](Self::text), line by line.
     pub fn lines(self) -> Lines {
-        Lines::new(self.name.clone(), Box::new(self.text()))
+        Lines::new(self.name.clone(), self.stop.clone(), Box::new(self.text()))
     }
 }
 

@@ -3,13 +3,16 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Read};
 
-use super::{Fields, FileError};
+use super::{Fields, FileError, Stop};
 
 /// The longest line. A pseudo-Boolean objective is a single line, so this is generous.
 pub const MAX_LINE_BYTES: usize = 256 << 20;
 
 /// Large enough to amortise a system call, small enough to stay in cache.
 const BUFFER_BYTES: usize = 64 << 10;
+
+/// The most that is kept for [`Lines::rewind`], and that the buffer grows by between two reads.
+const STRIDE_BYTES: usize = 1 << 20;
 
 /// The lines of an input that are not blank. They may end in LF, CR LF or CR.
 pub struct Lines {
@@ -23,6 +26,9 @@ pub struct Lines {
     /// Where the last line returned begins.
     last_start: usize,
     number: u64,
+    /// Whether the buffer still begins with the first line, and is to stay so.
+    holding: bool,
+    pub(crate) stop: Stop,
 }
 
 /// One line, without its surrounding white space. It is never empty.
@@ -32,13 +38,24 @@ pub struct Line<'a> {
     pub text: &'a [u8],
     /// The position in the file, from 1.
     pub number: u64,
-    file: &'a str,
+    pub(crate) file: &'a str,
 }
 
 impl Lines {
-    pub(super) fn new(name: String, reader: Box<dyn Read + Send>) -> Self {
+    pub(super) fn new(name: String, stop: Stop, reader: Box<dyn Read + Send>) -> Self {
         let buffer = vec![0; BUFFER_BYTES];
-        Self { name, reader, buffer, start: 0, end: 0, exhausted: false, last_start: 0, number: 0 }
+        Self {
+            name,
+            reader,
+            buffer,
+            start: 0,
+            end: 0,
+            exhausted: false,
+            last_start: 0,
+            number: 0,
+            holding: false,
+            stop,
+        }
     }
 
     /// The name of the input.
@@ -87,6 +104,16 @@ impl Lines {
         self.number -= 1;
     }
 
+    /// Before the first line is read: keeps the beginning, for [`rewind`](Self::rewind).
+    pub(crate) fn hold(&mut self) {
+        self.holding = true;
+    }
+
+    /// Goes back to the first line or, if that is too far back, to the line that was just returned.
+    pub(crate) fn rewind(&mut self) {
+        if std::mem::take(&mut self.holding) { (self.start, self.number) = (0, 0) } else { self.put_back() }
+    }
+
     /// An error at the last line read.
     pub fn error(&self, cause: impl Display) -> FileError {
         FileError::new(&self.name, cause).at_line(self.number.max(1))
@@ -95,16 +122,24 @@ impl Lines {
     /// Reads until the buffer is full, so that a long line from a pipe is not searched once per small read.
     #[cold]
     fn refill(&mut self) -> Result<(), FileError> {
-        self.buffer.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, self.end - self.start);
+        self.holding &= self.start < STRIDE_BYTES;
+        if !self.holding {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        let mut wanted = self.buffer.len();
         if self.end == self.buffer.len() {
             if self.end >= MAX_LINE_BYTES {
                 let cause = format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
                 return Err(FileError::new(&self.name, cause).at_line(self.number + 1));
             }
-            self.buffer.resize(2 * self.end, 0);
+            wanted *= 2;
         }
-        while self.end < self.buffer.len() && !self.exhausted {
+        while self.end < wanted && !self.exhausted {
+            // Memory is touched only as it is filled, so that a limit on it is met in small steps.
+            if self.end == self.buffer.len() {
+                self.buffer.resize(wanted.min(self.end + STRIDE_BYTES), 0);
+            }
             match self.reader.read(&mut self.buffer[self.end..]) {
                 Ok(0) => self.exhausted = true,
                 Ok(count) => self.end += count,
@@ -123,7 +158,7 @@ impl<'a> Line<'a> {
         Fields::new(self.text)
     }
 
-    /// The fields, separated by white space, commas or semicolons.
+    /// The fields, separated by white space, commas, semicolons or double quotes.
     #[inline]
     pub fn cells(&self) -> Fields<'a, true> {
         Fields::new(self.text)

@@ -3,6 +3,7 @@
 mod compression;
 mod error;
 mod fields;
+mod identity;
 mod input;
 mod lines;
 mod output;
@@ -10,6 +11,8 @@ mod output;
 pub use compression::extension;
 pub use error::FileError;
 pub use fields::{Field, Fields};
+pub use identity::guard_outputs;
+pub(crate) use input::Stop;
 pub use input::{Input, MAX_DECOMPRESSED_BYTES};
 pub use lines::{Line, Lines, MAX_LINE_BYTES};
-pub use output::{ensure_writable, write_file};
+pub use output::{ensure_writable, exit_without_drafts, is_replaced, write_file};

@@ -43,6 +43,6 @@ fn an_offset_is_kept() {
 
 #[test]
 fn a_self_loop_is_never_cut_and_is_a_linear_term_in_a_qubo() {
-    assert_eq!(values("a", "2 2\n1 1 5\n1 2 1\n"), "max 0 1 1 0");
+    assert_eq!(values("a.gset", "2 2\n1 1 5\n1 2 1\n"), "max 0 1 1 0");
     assert_eq!(values("a.coo", "# vartype=SPIN\n0 0 5\n"), "min -5 5");
 }

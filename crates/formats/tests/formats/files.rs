@@ -47,6 +47,29 @@ fn a_failed_write_leaves_the_earlier_file_and_nothing_else() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
+#[cfg(unix)]
+#[test]
+fn the_draft_of_a_private_file_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("private");
+    fs::write(&path, "earlier").unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    let modes = || {
+        Vec::from_iter(
+            fs::read_dir(&folder)
+                .unwrap()
+                .map(|entry| entry.unwrap().metadata().unwrap().permissions().mode() & 0o777),
+        )
+    };
+    write_file(&path, |_| {
+        assert_eq!(modes(), [0o600; 2]);
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(modes(), [0o600]);
+}
+
 #[test]
 fn lines_keep_their_numbers_across_buffer_boundaries() {
     let long_clause = "1 ".repeat(100_000);

@@ -9,11 +9,11 @@ use squarecert_formats::{Format, Input, read};
 
 use crate::SAMPLES;
 
-const FRAGMENTS: &str = "0|-|+| |\n|\r|;|,|.|e|~|x|h|d|t|n|p|%|#|*|=|>=|min:|-0|1e38|1e-400|\
+const FRAGMENTS: &str = "0|-|+| |\n|\r|;|,|.|e|~|x|h|d|t|n|p|%|#|*|=|>=|min:|[|]|^|/|:|{|\"|End|free|-inf|RHS|-0|1e38|1e-400|\
     2147483648|4294967296|50000001|9223372036854775807|-9223372036854775808|18446744073709551615|\
     170141183460469231731687303715884105727|é|\0";
 
-fn mutate(bytes: &mut Vec<u8>, fragments: &[&str], rng: &mut impl Rng) {
+pub fn mutate(bytes: &mut Vec<u8>, fragments: &[&str], rng: &mut impl Rng) {
     let start = rng.random_range(0..=bytes.len());
     let end = bytes.len().min(start + rng.random_range(0..3));
     let replacement = match rng.random_range(0..8) {
@@ -39,7 +39,12 @@ fn a_mutated_file_is_a_well_formed_problem_or_a_one_line_error() {
             match Input::new(name, Cursor::new(bytes)).and_then(|input| read(input, format)) {
                 Ok(parsed) => {
                     // Evaluating indexes every literal and every truth table.
-                    parsed.problem.cost(&vec![false; parsed.problem.variables()]);
+                    let (problem, legend) = (&parsed.problem, &parsed.legend);
+                    let assignment = vec![false; problem.variables()];
+                    legend.violated(problem, &assignment);
+                    legend.broken(problem, &assignment);
+                    (0..legend.variables.count(problem).min(9))
+                        .for_each(|each| _ = legend.variables.value(each, &assignment));
                     accepted += 1;
                 }
                 Err(error) => {

@@ -18,6 +18,13 @@ fn each_sample_has_its_objective() {
         "min 0 -1 -5 -3",
         "min 11.5 8.5 10.5 9.5",
         "max 0 2 2.5 0.5 0.5 2.5 2 0",
+        "min 10 7 10 9",
+        "min -1.5 1.5 0.5 -0.5",
+        "min 5 0 2 -",
+        "min 0 0 1 2",
+        "max 0 2 3 1 1 3 2 0",
+        "max 4 7 4 -",
+        "max 4 7 4 -",
     ];
     for ((name, text), expected) in SAMPLES.into_iter().zip(expected) {
         assert_eq!(values(name, text), expected, "{name}");
@@ -32,9 +39,10 @@ fn the_way_a_file_was_saved_changes_nothing() {
             text.replace('\n', "\r\n"),
             text.replace('\n', "\r"),
             text.replace('\n', " \n\n \t\n  "),
-            text.replace(' ', "\t "),
+            text.replace(' ', if name == "b.edgelist" { "  " } else { "\t " }),
             text.trim_end().into(),
-            text.to_uppercase(),
+            // Python's keys have a case, and a tab ends a name that has spaces.
+            if name == "b.edgelist" { text.into() } else { text.to_uppercase() },
             format!("\u{feff}{text}"),
         ];
         for bytes in respelled.map(String::into_bytes).into_iter().chain([utf16]) {
@@ -45,7 +53,9 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn headers_tell_the_format_without_an_extension() {
-    for (name, text) in SAMPLES.into_iter().filter(|(name, _)| !["a.sparse", "a.edges"].contains(name)) {
+    for (name, text) in
+        SAMPLES.into_iter().filter(|(name, _)| !["a.sparse", "a.edges", "a.ising"].contains(name))
+    {
         assert_eq!(values("standard input", text), values(name, text), "{name}");
     }
     assert_eq!(values("a.cnf", "c mislabelled\np wcnf 1 1\n5 1 0\n"), "min 5 0");
@@ -77,6 +87,54 @@ fn other_tools_spellings_of_opb_are_read() {
 }
 
 #[test]
+fn what_common_tools_write_is_read() {
+    let cases = [
+        ("a.opb", "min: +1*x1 +2 * x1*x2 ;\n+1*x1 +1*x2 >= 1;", "min - 1 0 3"),
+        ("a.opb", "min: 1 b 2 a[1] ;\n1 b -~a[1] >= 0;", "min - 1 2 3"),
+        ("a.opb", "* #variable= 2 #constraint= 1\nmin: 4 x1 +1 x0 ;\n1 x0 +1 x1 >= 1 ;", "min - 1 4 5"),
+        ("a.opb", "min: 1 x1 +2 x2\n+1 x1 +1 x2 >= 1\n+1 ~x1 >= 1\n", "min - - 2 -"),
+        ("a.wcnf", "2 1 0\n3 2 0\nh 1 2 <= 1\n", "min 5 3 2 -"),
+        ("a", "p wcnf+ 2 2 9\n3 2 0\n9 w 1*1 2*2 <= 1\n", "min 3 3 - -"),
+        ("standard input", "c soft first\n5 -1 0\nh 1 2 0\n", "min - 5 0 5"),
+        ("a", "# vartype=SPIN, offset=17\n0 0 1\n", "min 16 18"),
+        ("a.coo", "# vartype=SPIN\n# index offset = 1\n0 0 1\n", "min -1 1"),
+        ("a.coo", "# energy offset: 3\n0 0 1\n123456789012 123456789012 2\n", "min 3 4 5 6"),
+        ("a.sparse", "# ObjectiveOffset 10\n1 1\n1 1 -3\n", "min 10 7"),
+        ("a.qs", "# offset = 5 in the model\n# ObjectiveOffset 1\n1 1\n1 1 -3\n", "min 1 -2"),
+        ("a", "c offset=2\np qubo 0 1 1 0\n0 0 1\n", "min 2 3"),
+        ("a.qpbo", "2 -2\n1 1 1\n1 2 3\n", "max 0 1 0 7"),
+        ("a.qpbo", "-2 2\n1 1 1\n1 2 3\n", "min 7 -5 -5 7"),
+        ("a", "\"2\",\"1\"\n\"1\",\"2\",\"1.5\"\n", "max 0 1.5 1.5 0"),
+    ];
+    for (name, text, expected) in cases {
+        assert_eq!(values(name, text), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_cost_that_reaches_wbos_top_is_no_solution() {
+    let parsed = parse("a.wbo", "soft: 5;\n[2] 1 x1 >= 1;\n[3] 1 x2 = 1;\n[5] 1 ~x1 +1 ~x2 >= 1;\n").unwrap();
+    let (problem, variables) = (&parsed.problem, &parsed.legend.variables);
+    let cost = |values: [f64; 2]| problem.cost(&variables.encode(problem, &values).unwrap().assignment);
+    assert_eq!([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]].map(cost), [None, Some(3), Some(2), None]);
+    assert!(crate::assignments(&parsed).filter_map(|bits| problem.cost(&bits)).all(|cost| cost < 5));
+    assert_eq!((variables.count(problem), parsed.legend.constraint_count(problem)), (2, 3));
+}
+
+#[test]
+fn constraints_are_known_by_their_first_lines() {
+    let parsed = parse("a.wcnf", "p wcnf 2 4 9\n1 1 0\nc\n2 2\n0 3 -1 0\n9 1 2 0\n").unwrap();
+    let (legend, problem) = (&parsed.legend, &parsed.problem);
+    let lines = |bits: [bool; 2]| {
+        Vec::from_iter(legend.violated(problem, &bits).iter().map(|each| each.line.unwrap()))
+    };
+    assert_eq!((lines([false; 2]), lines([true; 2])), (vec![2, 4], vec![5]));
+    assert_eq!(legend.broken(problem, &[false; 2]).unwrap().to_string(), "line 6");
+    let parsed = parse(SAMPLES[3].0, SAMPLES[3].1).unwrap();
+    assert_eq!(parsed.legend.constraint_count(&parsed.problem), 2);
+}
+
+#[test]
 fn orlib_maximises_the_same_matrix() {
     let input = Input::new("a", &b"1\n2 2\n1 2 3\n2 2 -5\n"[..]).unwrap();
     assert_eq!(table(&read(input, Some(Format::OrLib)).unwrap()), "max 0 0 -5 1");
@@ -85,13 +143,22 @@ fn orlib_maximises_the_same_matrix() {
 #[test]
 fn each_assumption_is_noted() {
     let cases = [
-        ("a", "2 1\n1 2 1\n", "--format biqmac", "max 0 1 1 0"),
+        ("a", "2 1\n1 2 1\n", "format=\"biqmac\"", "max 0 1 1 0"),
         ("a.gset", "2 2\n1 2 1\n2 1 1\n", "count twice", "max 0 2 2 0"),
-        ("a.sparse", "1 1\n1 1 4\n", "--format orlib", "min 0 4"),
+        ("a.sparse", "1 1\n1 1 4\n", "format=\"orlib\"", "min 0 4"),
         ("a.col", "p edge 2 2\ne 1 2\ne 1 2\n", "add up", "max 0 2 2 0"),
         ("a.edgelist", "1 2\n", "vertex 0", "max 0 0 1 1 1 1 0 0"),
         ("a.wcnf", "", "no constraints", "min 0"),
-        ("a.coo", "0 0 2\n", "vartype=SPIN", "min 0 2"),
+        ("a.coo", "0 0 2\n", "format=\"ising\"", "min 0 2"),
+        ("a.clq", "p edge 2 1\ne 1 2\n", "objective=\"clique\"", "max 0 1 1 0"),
+        (
+            "a.opb",
+            "* Obj. scale : -0.1\n* Obj. offset : -100\nmin: -20 x1;",
+            "-0.1 and offset of -100",
+            "min 0 -20",
+        ),
+        ("a.gset", "2 2\n1 1 5\n1 2 1\n", "diagonal", "max 0 1 1 0"),
+        ("a", "5 -1 0\n", "read as wcnf", "min 0 5"),
     ];
     for (name, text, note, expected) in cases {
         let parsed = parse(name, text).unwrap();

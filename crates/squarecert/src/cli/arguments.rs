@@ -1,14 +1,18 @@
 //! Groups of options that several commands take.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::Failure;
 use super::session::Session;
+use super::spelling::as_flags;
 use crate::random::{Family, Model, Recipe};
-use crate::{Error, FileError, Format, METHOD_NAMES, Options, Parsed, choose_method, parse_bytes, read_path};
+use crate::{
+    Assumption, Error, FileError, Format, Instance, METHOD_NAMES, Method, Objective, Options, Reading,
+    choose_method, parse_bytes, usable_threads,
+};
 
 /// More threads than any machine has would only exhaust its memory.
 const MAX_THREADS: i64 = 4096;
@@ -21,13 +25,39 @@ pub(super) struct ProblemFile {
 
     /// The file's format, when its header and extension do not tell or tell wrongly
     #[arg(long, value_name = "NAME", ignore_case = true, value_parser = one_of(&Format::ALL, Format::name))]
+    #[arg(help_heading = "Reading")]
     format: Option<Format>,
+
+    /// What to do with a graph [default: cut]
+    #[arg(long, ignore_case = true, value_parser = one_of(&Objective::ALL, Objective::name), help_heading = "Reading")]
+    objective: Option<Objective>,
+
+    /// Settle a doubt for which the file was refused
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = one_of(&Assumption::ALL, Assumption::name))]
+    #[arg(help_heading = "Reading")]
+    assume: Vec<Assumption>,
+
+    /// Which problem of an OR-Library file, counted from 1
+    #[arg(long, value_name = "N", help_heading = "Reading")]
+    instance: Option<u64>,
 }
 
 impl ProblemFile {
-    pub fn read(&self, session: &Session, memory_limit: Option<u64>) -> Result<Parsed, FileError> {
-        let read = || read_path(&self.path, self.format);
-        session.all_or_nothing_within(memory_limit, self.path.display(), "it was read", read)
+    pub fn read(&self, session: &Session, memory_limit: u64) -> Result<Instance, FileError> {
+        let Self { format, objective, instance, .. } = *self;
+        let read = || {
+            Instance::read(&self.path, Reading { format, objective, assume: self.assume.clone(), instance })
+        };
+        let instance =
+            session.all_or_nothing_within(Some(memory_limit), self.path.display(), "it was read", read)?;
+        Ok(Instance { notes: instance.notes.iter().map(|note| as_flags(note)).collect(), ..instance })
+    }
+}
+
+pub(super) fn at_most_one_piped<'a>(inputs: impl Iterator<Item = &'a PathBuf>) -> Result<(), &'static str> {
+    match inputs.filter(|path| *path == Path::new("-")).count() {
+        0 | 1 => Ok(()),
+        _ => Err("only one file can come from standard input"),
     }
 }
 
@@ -49,12 +79,17 @@ pub(super) struct MethodChoice {
     #[arg(long, help_heading = "Method")]
     exact: bool,
 
-    /// Choose methods that fit in this much memory, such as 512M [default: 4G]
+    /// Stay within this much memory, such as 512M [default: 4G]
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes, help_heading = "Limits")]
-    pub memory_limit: Option<u64>,
+    memory_limit: Option<u64>,
 }
 
 impl MethodChoice {
+    /// Whether one method was asked for, and not the choice among all.
+    pub fn is_named(&self) -> bool {
+        self.options("auto").is_ok_and(|options| options.method != Method::Auto)
+    }
+
     /// The options, with the method `unless_named` if none is named or implied.
     pub fn options(&self, unless_named: &str) -> Result<Options, Error> {
         let is_implied = self.degree.is_some() || self.level.is_some();
@@ -71,7 +106,7 @@ impl MethodChoice {
 
 #[derive(Args)]
 pub(super) struct Threads {
-    /// The number of threads [default: one per core]
+    /// The number of threads, up to four per core [default: one per core]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
     threads: Option<u16>,
@@ -80,8 +115,9 @@ pub(super) struct Threads {
 impl Threads {
     /// Without `--threads` the pool is left to start at its first use, which a small problem never reaches.
     pub fn start(&self) -> Result<(), Failure> {
-        let start =
-            |threads: &u16| rayon::ThreadPoolBuilder::new().num_threads((*threads).into()).build_global();
+        let start = |threads: &u16| {
+            rayon::ThreadPoolBuilder::new().num_threads(usable_threads((*threads).into())).build_global()
+        };
         Ok(self.threads.iter().try_for_each(start)?)
     }
 }

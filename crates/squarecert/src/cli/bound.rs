@@ -1,16 +1,15 @@
 //! `squarecert bound`
 
-use std::path::Path;
-
 use clap::Args;
 
-use super::solving::Solving;
+use super::solving::{self, Solving};
 use super::{Exit, exit};
-use crate::layout::Sheet;
-use crate::{Report, solve};
+use crate::files::bits;
+use crate::layout::{Sheet, some_of};
+use crate::{Answer, Assignment, Number, Report};
 
 /// A longer assignment would bury the result, so it is left to `--solution`.
-const SHOWN_VARIABLES: usize = 100;
+const SHOWN_CHARACTERS: usize = 100;
 
 /// Find a good assignment and prove a bound on the optimum
 #[derive(Args)]
@@ -28,25 +27,29 @@ pub(super) struct Bound {
 
 impl Bound {
     pub fn run(self) -> Exit {
-        let mut job = self.solving.start(self.solving.json || self.competition)?;
-        let progress = &mut |progress: &_| job.live.update(progress);
-        let outcome = solve(job.problem.clone(), &job.options, &job.session.deadline, progress)?;
-        let report = job.report(&outcome);
+        let answer = self
+            .solving
+            .run(|solver, instance| solver.bound(instance), self.solving.json || self.competition)?;
+        let report = Report::new(&answer);
         let (text, code) = if self.competition {
-            competition(&report)
+            competition(&answer, &report)
         } else {
-            (summary(&report, self.solving.solution.as_deref()), exit::SUCCESS)
+            (summary(&answer, &report, &self.solving), exit::SUCCESS)
         };
-        self.solving.finish(&outcome, &report, text)?;
+        self.solving.finish(&answer, &report, text)?;
         Ok(code)
     }
 }
 
-fn summary(report: &Report, solution: Option<&Path>) -> String {
+fn summary(answer: &Answer, report: &Report, solving: &Solving) -> String {
     let mut sheet = Sheet::default();
     let (goal, beyond) = if report.sense == "min" { ("minimise", "below") } else { ("maximise", "above") };
     let Report { format, variables, constraints, .. } = report;
-    sheet.line("problem", format_args!("{format}, {goal}, {variables} variables, {constraints} constraints"));
+    let objective = report.objective.map(|objective| format!(" the {objective}")).unwrap_or_default();
+    sheet.line(
+        "problem",
+        format_args!("{format}, {goal}{objective}, {variables} variables, {constraints} constraints"),
+    );
     report.notes.iter().for_each(|note| sheet.line("note", note));
     match report.bound {
         Some(bound) => {
@@ -59,25 +62,46 @@ fn summary(report: &Report, solution: Option<&Path>) -> String {
         None => sheet.line("bound", "none (proved: the hard constraints cannot all hold)"),
     }
     match report.gap.zip(report.best) {
-        Some((gap, best)) if gap.units != 0 && best.units != 0 => {
+        Some((Number(gap), Number(best))) if gap.units != 0 && best.units != 0 => {
             sheet.line("gap", format_args!("{gap} ({:.2}%)", 100.0 * gap.to_f64() / best.to_f64().abs()));
         }
         Some((gap, _)) => sheet.line("gap", gap),
         None => {}
     }
     sheet.line("status", report.status);
+    solving::conflict(answer, solving.is_explaining())
+        .iter()
+        .for_each(|conflict| sheet.line("conflict", conflict));
+    if let Some(violated) = report.violated.as_ref().filter(|violated| !violated.0.is_empty()) {
+        sheet.line("violated", some_of(&violated.0));
+    }
     sheet.line("proof", format_args!("{}; {} check", report.method, report.assurance));
     sheet.line("seconds", format_args!("{:.3} ({})", report.seconds, report.stopped));
-    match (&report.assignment, solution) {
+    match (report.assignment.as_ref().map(in_brief), &solving.solution) {
         (None, _) => {}
-        (Some(bits), _) if bits.len() <= SHOWN_VARIABLES => sheet.line("assignment", bits),
+        (Some(Some(text)), _) => sheet.line("assignment", text),
         (_, Some(path)) => sheet.line("assignment", format_args!("see {}", path.display())),
         (_, None) => sheet.line("assignment", "too long to show; --solution OUT writes it"),
     }
     sheet.to_string()
 }
 
-fn competition(report: &Report) -> (String, u8) {
+/// The assignment on one line, if it fits.
+fn in_brief(assignment: &Assignment) -> Option<String> {
+    let text = match assignment {
+        Assignment::Bits(bits) => bits[..bits.len().min(SHOWN_CHARACTERS + 1)].to_owned(),
+        Assignment::Named(values) => {
+            let pairs = values
+                .iter()
+                .take(SHOWN_CHARACTERS)
+                .map(|(name, value)| format!("{}={value}", name.escape_debug()));
+            Vec::from_iter(pairs).join(" ")
+        }
+    };
+    (text.len() <= SHOWN_CHARACTERS).then_some(text)
+}
+
+fn competition(answer: &Answer, report: &Report) -> (String, u8) {
     let mut text: String = report.notes.iter().map(|note| format!("c {note}\n")).collect();
     text.extend(
         report
@@ -92,6 +116,8 @@ fn competition(report: &Report) -> (String, u8) {
         _ => ("SATISFIABLE", exit::SATISFIABLE),
     };
     text += &format!("s {status}\n");
-    text.extend(report.assignment.iter().map(|bits| format!("v {bits}\n")));
+    let in_bits = || answer.assignment().map(|assignment| bits(&assignment[..report.variables]));
+    let values = solving::named_literals(answer).map(|words| words.join(" ")).or_else(in_bits);
+    text.extend(values.map(|values| format!("v {values}\n")));
     (text, code)
 }

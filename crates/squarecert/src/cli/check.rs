@@ -1,20 +1,18 @@
 //! `squarecert check`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::{ProblemFile, Threads};
-use super::session::Session;
+use super::arguments::ProblemFile;
+use super::checking::Checking;
 use super::{Exit, exit, output, progress};
-use crate::{
-    CheckReport, Decimal, Error, Fault, FileError, Limits, Parsed, Problem, Rejection, Verified, check,
-    parse_bytes, read_assignment, read_proof,
-};
+use crate::CheckReport;
 
 /// Replay a proof on a problem, and print the bound that it verifies
 ///
-/// Exits with 0 if the proof is accepted, and with 1, naming the step and the rule, if it is not.
+/// Exits with 0 if the proof is accepted, and with 1, naming the step and the rule, if it is not. A check that
+/// runs out of time or memory has done neither, and exits with 2.
 #[derive(Args)]
 #[command(after_help = "Examples:
   squarecert check random.cnf proof.json
@@ -26,76 +24,36 @@ pub(super) struct Check {
     /// The proof that `bound` or `refute` wrote
     proof: PathBuf,
 
-    /// Also evaluate this assignment, of one 0 or 1 per variable
+    /// Also evaluate this assignment: a line or list of values, `name value` lines, or a solver's output
     #[arg(long, value_name = "FILE")]
     solution: Option<PathBuf>,
 
-    /// Reject a proof that needs the randomized test
-    #[arg(long)]
-    exact: bool,
-
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-
-    /// Reject a proof that needs more memory than this, such as 512M [default: 8G]
-    #[arg(long, value_name = "SIZE", value_parser = parse_bytes, help_heading = "Limits")]
-    memory_limit: Option<u64>,
-
     #[command(flatten)]
-    threads: Threads,
+    checking: Checking,
 }
 
 impl Check {
     pub fn run(self) -> Exit {
-        let inputs = [&self.file.path, &self.proof].into_iter().chain(&self.solution);
-        if inputs.filter(|path| *path == Path::new("-")).count() > 1 {
-            return Err("only one file can come from standard input".into());
-        }
-        let session = Session::start(f64::INFINITY)?;
-        self.threads.start()?;
         let spinner = progress::bar(None).with_message("checking");
-        let Parsed { problem, notes, .. } = self.file.read(&session, self.memory_limit)?;
-        let best = self.solution.as_ref().map(|path| evaluate(&problem, path, &session)).transpose()?;
-        let report = match best.transpose() {
-            Ok(best) => {
-                CheckReport { best, ..CheckReport::new(&problem, &notes, self.replay(&problem, &session)?) }
-            }
-            Err(reason) => CheckReport::new(&problem, &notes, Err(reason)),
+        let checker = self.checking.start(&self.file, self.solution.iter().chain([&self.proof]))?;
+        let instance = &checker.instance;
+        let best = match &self.solution {
+            Some(path) => CheckReport::best_of(instance, &checker.assignments(path)?)
+                .map_err(|reason| format!("{}: {reason}", path.display())),
+            None => Ok(None),
+        };
+        let report = match best {
+            Ok(best) => CheckReport { best, ..CheckReport::new(instance, checker.replay(&self.proof)?) },
+            Err(reason) => CheckReport::new(instance, Err(reason)),
         };
         spinner.finish_and_clear();
-        if self.json { output::print_json(&report) } else { output::print(summary(&report)) }?;
-        Ok(if report.verified { exit::SUCCESS } else { exit::REJECTED })
-    }
-
-    fn replay(&self, problem: &Problem, session: &Session) -> Result<Judged<Verified>, Error> {
-        let defaults = Limits::default();
-        let limits =
-            Limits { exact: self.exact, memory: self.memory_limit.unwrap_or(defaults.memory), ..defaults };
-        let name = self.proof.display();
-        let judged = session.all_or_nothing(&name, "it was checked", || match read_proof(&self.proof) {
-            Ok(proof) => Ok(check(problem, &proof, &limits).map_err(explain)),
-            Err(Error::Proof(unreadable)) => Ok(Err(unreadable.to_string())),
-            Err(error) => Err(error),
-        })?;
-        Ok(judged.map_err(|reason| format!("{name}: {reason}")))
+        print(&report, self.checking.json)
     }
 }
 
-/// What was accepted, or the reason for rejecting it.
-type Judged<T> = Result<T, String>;
-
-/// The objective at the assignment in a file.
-fn evaluate(problem: &Problem, path: &Path, session: &Session) -> Result<Judged<Decimal>, FileError> {
-    let read = || read_assignment(path, problem.variables());
-    let cost = problem.cost(&session.all_or_nothing(path.display(), "it was read", read)?);
-    let violation = || format!("{}: the assignment violates a hard constraint", path.display());
-    Ok(cost.map(|cost| problem.value(cost)).ok_or_else(violation))
-}
-
-fn explain(rejection: Rejection) -> String {
-    let hint = if matches!(rejection.fault, Fault::Memory(_)) { "; raise --memory-limit" } else { "" };
-    format!("{rejection}{hint}")
+pub(super) fn print(report: &CheckReport, json: bool) -> Exit {
+    if json { output::print_json(report) } else { output::print(summary(report)) }?;
+    Ok(if report.verified { exit::SUCCESS } else { exit::REJECTED })
 }
 
 fn summary(report: &CheckReport) -> String {

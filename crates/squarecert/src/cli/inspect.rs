@@ -5,7 +5,7 @@ use clap::Args;
 use super::arguments::{ProblemFile, Threads, seconds};
 use super::session::Session;
 use super::{Exit, exit, output, progress};
-use crate::{InspectionReport, Options, Parsed, parse_bytes};
+use crate::{InspectionReport, Options, parse_bytes};
 
 /// Describe a problem, and predict what each method would reach and cost
 ///
@@ -41,9 +41,9 @@ impl Inspect {
         let options =
             Options { memory_limit: self.memory_limit.unwrap_or(defaults.memory_limit), ..defaults };
         let spinner = progress::bar(None).with_message("inspecting");
-        let Parsed { problem, format, notes } = self.file.read(&session, self.memory_limit)?;
+        let instance = self.file.read(&session, options.memory_limit)?;
         let report = session.all_or_nothing(self.file.path.display(), "it was inspected", || {
-            InspectionReport::new(&problem, format, &notes, &options, &session.deadline)
+            InspectionReport::new(&instance, &options, &session.deadline)
         })?;
         spinner.finish_and_clear();
         if self.json { output::print_json(&report) } else { output::print(report) }?;

@@ -3,6 +3,7 @@
 mod arguments;
 mod bound;
 mod check;
+mod checking;
 mod complete;
 mod completion_report;
 mod completions;
@@ -13,8 +14,10 @@ mod output;
 mod predict;
 mod progress;
 mod refute;
+mod score;
 mod session;
 mod solving;
+mod spelling;
 mod sweep;
 mod validation_plot;
 
@@ -58,6 +61,7 @@ enum Command {
     Bound(bound::Bound),
     Refute(refute::Refute),
     Check(check::Check),
+    Score(score::Score),
     Complete(complete::Complete),
     Predict(predict::Predict),
     Generate(generate::Generate),
@@ -76,6 +80,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             Command::Bound(command) => command.run(),
             Command::Refute(command) => command.run(),
             Command::Check(command) => command.run(),
+            Command::Score(command) => command.run(),
             Command::Complete(command) => command.run(),
             Command::Predict(command) => command.run(),
             Command::Generate(command) => command.run(),

@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
 
 use serde::Serialize;
-use squarecert_formats::{FileError, ensure_writable, write_file};
+pub(super) use squarecert_formats::guard_outputs as prepare;
+use squarecert_formats::{FileError, write_file};
 
 /// Prints a result.
 pub(super) fn print(text: impl Display) -> Result<(), FileError> {
@@ -27,24 +27,5 @@ pub(super) fn remark(text: impl Display) {
 
 /// Prints why the command failed.
 pub(super) fn error(cause: impl Display) {
-    remark(format_args!("error: {cause}"));
-}
-
-/// Sees, before any work is done, that each output can be created and would overwrite no other file in use.
-pub(super) fn prepare<'a>(
-    inputs: &[&'a Path],
-    outputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<(), FileError> {
-    let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let mut taken: Vec<_> = inputs.iter().filter(|path| path.is_file()).map(|path| identity(path)).collect();
-    for output in outputs {
-        ensure_writable(output)?;
-        let is_device = output.exists() && !output.is_file();
-        if !is_device && taken.contains(&identity(output)) {
-            let error = FileError::new(output.display(), "this command already reads or writes that file");
-            return Err(error.with_hint("choose another name for the output"));
-        }
-        taken.push(identity(output));
-    }
-    Ok(())
+    remark(format_args!("error: {}", super::spelling::as_flags(&cause.to_string())));
 }

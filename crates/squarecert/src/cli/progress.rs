@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output;
-use crate::{Decimal, Format, Problem, Progress};
+use crate::{Decimal, Instance, Progress};
 
 const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -50,8 +50,9 @@ impl Live {
         Self { spinner, start: Instant::now(), delay, heading: String::new(), last_row: None }
     }
 
-    pub fn begin(&mut self, problem: &Problem, format: Format) {
-        let (variables, constraints) = (problem.variables(), problem.constraint_count());
+    pub fn begin(&mut self, instance: &Instance) {
+        let (format, variables, constraints) =
+            (instance.format, instance.variables(), instance.constraints());
         let titles = row("seconds", "bound", "best", "working on");
         self.heading = format!("{format}: {variables} variables, {constraints} constraints\n{titles}\n");
     }
@@ -60,7 +61,7 @@ impl Live {
         if self.delay.is_none_or(|delay| self.start.elapsed() < delay) {
             return;
         }
-        let Progress { bound, best, ref stage } = *progress;
+        let Progress { bound, best, ref stage, .. } = *progress;
         self.spinner.set_message(format!("{stage} (Ctrl-C keeps the result so far)"));
         let is_news = self.last_row.is_none_or(|(time, last_bound, last_best)| {
             bound != last_bound || (best != last_best && time.elapsed() >= SEARCH_ROW_INTERVAL)

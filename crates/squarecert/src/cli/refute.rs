@@ -4,9 +4,9 @@ use std::fmt::{self, Display};
 
 use clap::Args;
 
-use super::solving::{Job, Solving};
+use super::solving::{self, Solving};
 use super::{Exit, exit};
-use crate::{Error, FileError, Format, Literal, Method, Outcome, Report, Stop, Verdict, refute};
+use crate::{Answer, Format, Instance, Literal, Report, Stop, Verdict};
 
 const LITERALS_PER_LINE: usize = 10;
 
@@ -16,7 +16,7 @@ const NEAR_MISS: f64 = 1.3;
 /// With this few variables, clause learning decides even a hard random formula.
 const SMALL_FORMULA: usize = 400;
 
-/// Decide whether a formula's constraints (in wcnf and opb, the hard ones) can all hold
+/// Decide whether a formula's constraints (except in cnf, the hard ones) can all hold
 ///
 /// Prints `s UNSATISFIABLE` and exits with 20, `s SATISFIABLE` with 10, or `s UNKNOWN` with 0.
 #[derive(Args)]
@@ -28,18 +28,22 @@ pub(super) struct Refute {
 
 impl Refute {
     pub fn run(self) -> Exit {
-        let mut job = self.solving.start(true)?;
-        let progress = &mut |progress: &_| job.live.update(progress);
-        let (verdict, outcome) =
-            refute(job.problem.clone(), job.format, &job.options, &job.session.deadline, progress)
-                .map_err(|error: Error| FileError::new(self.solving.file.path.display(), error))?;
-        let report = Report { verdict: Some(verdict.name()), ..job.report(&outcome) };
+        let answer = self.solving.run(|solver, instance| solver.refute(instance), true)?;
+        let (report, verdict) = (Report::new(&answer), answer.verdict.unwrap_or(Verdict::Unknown));
+        let conflict =
+            solving::conflict(&answer, self.solving.is_explaining()).map(|each| format!("conflict: {each}"));
         let (comments, code) = match verdict {
-            Verdict::Unsatisfiable => (vec![must_fail(&report)], exit::UNSATISFIABLE),
-            Verdict::Satisfiable => (Vec::from_iter(soft_ones_ignored(&job)), exit::SATISFIABLE),
-            Verdict::Unknown => (advice(&job, &outcome, &report), exit::SUCCESS),
+            Verdict::Unsatisfiable => {
+                ([must_fail(&report)].into_iter().chain(conflict).collect(), exit::UNSATISFIABLE)
+            }
+            Verdict::Satisfiable => (Vec::from_iter(soft_ones_ignored(&answer.instance)), exit::SATISFIABLE),
+            Verdict::Unknown => (advice(&answer, &report, self.solving.method.is_named()), exit::SUCCESS),
         };
-        self.solving.finish(&outcome, &report, Answer { verdict, report: &report, comments })?;
+        self.solving.finish(
+            &answer,
+            &report,
+            SolverOutput { verdict, answer: &answer, report: &report, comments },
+        )?;
         Ok(code)
     }
 }
@@ -55,14 +59,14 @@ fn must_fail(report: &Report) -> String {
 }
 
 /// A weighted file may be satisfiable and still have a cost.
-fn soft_ones_ignored(job: &Job) -> Option<String> {
-    (job.format != Format::Cnf && job.problem.constraints().any(|constraint| !constraint.hard))
+fn soft_ones_ignored(instance: &Instance) -> Option<String> {
+    (instance.format != Format::Cnf && instance.problem.constraints().any(|constraint| !constraint.hard))
         .then(|| "only hard constraints were asked to hold; `squarecert bound` optimises".into())
 }
 
 /// How far off the run was, and what to try.
-fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
-    let mut lines = vec![];
+fn advice(answer: &Answer, report: &Report, named_method: bool) -> Vec<String> {
+    let (outcome, mut lines) = (&answer.outcome, vec![]);
     if let Some(ratio) = outcome.closest_ratio.filter(|ratio| ratio.is_finite() && *ratio >= 1.0) {
         lines.push(format!("the closest certificate was {ratio:.2} times as large as a refutation allows"));
         // A certificate grows as √m, and what a refutation allows as m.
@@ -76,9 +80,7 @@ fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
     match outcome.stop {
         Stop::TimeLimit => lines.push("the time ran out: try a longer --time-limit".into()),
         Stop::Interrupted => lines.push("the run was interrupted".into()),
-        _ if job.options.method != Method::Auto => {
-            lines.push("try --method auto, which has stronger certificates".into())
-        }
+        _ if named_method => lines.push("try --method auto, which has stronger certificates".into()),
         _ => lines.push("a larger --time-limit or --memory-limit may allow a stronger certificate".into()),
     }
     let is_far = outcome.closest_ratio.is_none_or(|ratio| ratio > NEAR_MISS);
@@ -89,25 +91,31 @@ fn advice(job: &Job, outcome: &Outcome, report: &Report) -> Vec<String> {
 }
 
 /// The output of a SAT solver.
-struct Answer<'a> {
+struct SolverOutput<'a> {
     verdict: Verdict,
+    answer: &'a Answer,
     report: &'a Report,
     comments: Vec<String>,
 }
 
-impl Display for Answer<'_> {
+impl Display for SolverOutput<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Report { variables, constraints, seconds, notes, .. } = self.report;
         writeln!(out, "c {variables} variables, {constraints} constraints, {seconds:.3} s")?;
         notes.iter().chain(&self.comments).try_for_each(|comment| writeln!(out, "c {comment}"))?;
         writeln!(out, "s {}", self.verdict.name().to_uppercase())?;
-        let (Verdict::Satisfiable, Some(bits)) = (self.verdict, &self.report.assignment) else {
+        let (Verdict::Satisfiable, Some(assignment)) = (self.verdict, self.answer.assignment()) else {
             return Ok(());
         };
+        if let Some(words) = solving::named_literals(self.answer) {
+            return words
+                .chunks(LITERALS_PER_LINE)
+                .try_for_each(|words| writeln!(out, "v {}", words.join(" ")));
+        }
         write!(out, "v")?;
-        for (variable, bit) in bits.bytes().enumerate() {
+        for (variable, &bit) in assignment[..*variables].iter().enumerate() {
             let separator = if variable > 0 && variable % LITERALS_PER_LINE == 0 { "\nv " } else { " " };
-            write!(out, "{separator}{}", Literal::new(variable as u32, bit == b'1').to_dimacs())?;
+            write!(out, "{separator}{}", Literal::new(variable as u32, bit).to_dimacs())?;
         }
         writeln!(out, " 0")
     }

@@ -5,16 +5,20 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
-use squarecert_formats::{FileError, write_file};
+use squarecert_formats::{FileError, exit_without_drafts, write_file};
 
 use super::{exit, output};
-use crate::Deadline;
+use crate::{Deadline, MemoryWatch};
 
 /// How soon a signal or a limit is noticed.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+
+/// The same while memory is watched. Reading fills about a megabyte in this time.
+const MEMORY_INTERVAL: Duration = Duration::from_millis(1);
 
 /// A later signal ends the process at once. An earlier one is an echo: `timeout` sends each signal twice.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -24,28 +28,31 @@ const BY_A_SIGNAL: &str = "by a signal";
 /// Turns SIGINT, SIGTERM and the time limit into one [`Deadline`].
 pub(super) struct Session {
     pub deadline: Deadline,
-    start: Instant,
+    pub start: Instant,
     /// Set by the signal handler itself, so it never lags as the deadline does.
     ever_signalled: Arc<AtomicBool>,
     unfinished: Arc<Mutex<Option<Unfinished>>>,
+    watcher: Thread,
 }
 
 /// Work in hand that would leave nothing to report if it were stopped.
 struct Unfinished {
     /// What to say on giving up.
     message: String,
-    /// The resident memory past which to give up.
-    ceiling: Option<u64>,
+    /// Even a time limit of zero leaves a moment, in which a small file is read.
+    since: Instant,
+    /// The growth of the process past which to give up.
+    memory_limit: Option<u64>,
 }
 
 impl Unfinished {
-    fn reason_to_stop(&self, deadline: &Deadline) -> Option<&'static str> {
+    fn reason_to_stop(&self, deadline: &Deadline, memory: &MemoryWatch) -> Option<&'static str> {
         if deadline.cancelled() {
             Some(BY_A_SIGNAL)
-        } else if deadline.expired() {
+        } else if deadline.expired() && self.since.elapsed() >= WATCH_INTERVAL {
             Some("by the time limit; raise --time-limit")
         } else {
-            (self.ceiling? < resident_bytes()).then_some("by the memory limit; raise --memory-limit")
+            memory.is_past(self.memory_limit?).then_some("by the memory limit; raise --memory-limit")
         }
     }
 
@@ -55,35 +62,27 @@ impl Unfinished {
             output::remark("");
         }
         output::error(format_args!("{}, {reason}", self.message));
-        std::process::exit(exit::ERROR.into())
+        exit_without_drafts(exit::ERROR)
     }
-}
-
-/// Zero where the system does not tell.
-fn resident_bytes() -> u64 {
-    memory_stats::memory_stats().map_or(0, |usage| usage.physical_mem as u64)
 }
 
 impl Session {
     /// Starts the clock. The limit may be infinite.
     pub fn start(time_limit: f64) -> io::Result<Self> {
-        let session = Self {
-            deadline: Deadline::after(time_limit),
-            start: Instant::now(),
-            ever_signalled: Arc::default(),
-            unfinished: Arc::default(),
-        };
-        let signalled = Arc::new(AtomicBool::new(false));
+        let (start, deadline, memory) = (Instant::now(), Deadline::after(time_limit), MemoryWatch::start());
+        let [signalled, ever_signalled]: [Arc<AtomicBool>; 2] = Default::default();
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, signalled.clone())?;
-            signal_hook::flag::register(signal, session.ever_signalled.clone())?;
+            signal_hook::flag::register(signal, ever_signalled.clone())?;
         }
         // With a handler, passing `ulimit -f` is an error of the write, as a full disk is.
         #[cfg(unix)]
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-        let (deadline, unfinished) = (session.deadline.clone(), session.unfinished.clone());
-        std::thread::Builder::new().spawn(move || watch(&signalled, &deadline, &unfinished))?;
-        Ok(session)
+        let unfinished = Arc::<Mutex<_>>::default();
+        let watched = (deadline.clone(), unfinished.clone());
+        let watcher =
+            std::thread::Builder::new().spawn(move || watch(&signalled, &watched.0, &watched.1, &memory))?;
+        Ok(Self { deadline, start, ever_signalled, unfinished, watcher: watcher.thread().clone() })
     }
 
     /// The wall time so far.
@@ -97,7 +96,7 @@ impl Session {
         self.all_or_nothing_within(None, subject, goal, work)
     }
 
-    /// Like [`all_or_nothing`](Self::all_or_nothing), and also stops work that takes more than `bytes`.
+    /// Like [`all_or_nothing`](Self::all_or_nothing), and also stops work that makes the process outgrow `bytes`.
     pub fn all_or_nothing_within<T>(
         &self,
         bytes: Option<u64>,
@@ -106,8 +105,12 @@ impl Session {
         work: impl FnOnce() -> T,
     ) -> T {
         let unfinished = || self.unfinished.lock().unwrap_or_else(PoisonError::into_inner);
-        let ceiling = bytes.map(|bytes| bytes.saturating_add(resident_bytes()));
-        *unfinished() = Some(Unfinished { message: format!("{subject}: stopped before {goal}"), ceiling });
+        *unfinished() = Some(Unfinished {
+            message: format!("{subject}: stopped before {goal}"),
+            since: Instant::now(),
+            memory_limit: bytes,
+        });
+        self.watcher.unpark();
         let result = work();
         // Ctrl-C also ends the writer of a pipe, so the end of the input may not have been its true end.
         if let Some(work) = unfinished().take()
@@ -134,19 +137,25 @@ impl Session {
     }
 }
 
-fn watch(signalled: &AtomicBool, deadline: &Deadline, unfinished: &Mutex<Option<Unfinished>>) {
-    let mut first_signal = None;
+fn watch(
+    signalled: &AtomicBool,
+    deadline: &Deadline,
+    unfinished: &Mutex<Option<Unfinished>>,
+    memory: &MemoryWatch,
+) {
+    let (mut first_signal, mut watches_memory) = (None, false);
     loop {
-        std::thread::sleep(WATCH_INTERVAL);
+        std::thread::park_timeout(if watches_memory { MEMORY_INTERVAL } else { WATCH_INTERVAL });
         if signalled.swap(false, Ordering::Relaxed) {
             deadline.cancel();
             if first_signal.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
-                std::process::exit(exit::INTERRUPTED.into());
+                exit_without_drafts(exit::INTERRUPTED);
             }
         }
         let unfinished = unfinished.lock().unwrap_or_else(PoisonError::into_inner);
+        watches_memory = unfinished.as_ref().is_some_and(|work| work.memory_limit.is_some());
         if let Some(work) = &*unfinished
-            && let Some(reason) = work.reason_to_stop(deadline)
+            && let Some(reason) = work.reason_to_stop(deadline, memory)
         {
             work.abandon(reason);
         }

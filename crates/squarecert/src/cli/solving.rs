@@ -2,17 +2,16 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::Args;
+use squarecert_formats::write_file;
 
 use super::arguments::{MethodChoice, ProblemFile, Threads, seconds};
 use super::progress::Live;
 use super::session::Session;
 use super::{Failure, output};
-use crate::{
-    Decimal, FileError, Format, Options, Outcome, Parsed, Problem, Report, write_assignment, write_proof,
-};
+use crate::layout::some_of;
+use crate::{Answer, Decimal, Error, FileError, Instance, Options, Report, Solver, write_proof};
 
 #[derive(Args)]
 pub(super) struct Solving {
@@ -23,9 +22,21 @@ pub(super) struct Solving {
     #[arg(long, value_name = "OUT")]
     proof: Option<PathBuf>,
 
-    /// Write the best assignment here, as one 0 or 1 per variable
+    /// Write the best assignment here, as one 0 or 1 per variable or as `name value` lines
     #[arg(long, value_name = "OUT")]
     pub solution: Option<PathBuf>,
+
+    /// Write the seconds, best value, bound and method of each improvement here
+    #[arg(long, value_name = "OUT.csv")]
+    log: Option<PathBuf>,
+
+    /// Draw the best value and the bound closing in
+    #[arg(long, value_name = "OUT.svg")]
+    plot: Option<PathBuf>,
+
+    /// If the constraints cannot all hold, spend the time that is left on finding few that conflict
+    #[arg(long)]
+    explain: bool,
 
     /// Print one JSON object
     #[arg(long)]
@@ -40,7 +51,7 @@ pub(super) struct Solving {
     seed: u64,
 
     #[command(flatten)]
-    method: MethodChoice,
+    pub method: MethodChoice,
 
     /// Stop with the best result so far after this long, reading and checking included
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
@@ -55,39 +66,34 @@ pub(super) struct Solving {
     threads: Threads,
 }
 
-/// A problem that has been read, with everything needed to run on it.
-pub(super) struct Job {
-    pub problem: Arc<Problem>,
-    pub format: Format,
-    pub options: Options,
-    pub session: Session,
-    pub live: Live,
-    notes: Vec<String>,
-}
+/// What to ask of the solver.
+pub(super) type Question = fn(Solver, Instance) -> Result<Answer, Error>;
 
 impl Solving {
-    /// `machine_readable` says that the result will need standard output for itself.
-    pub fn start(&self, machine_readable: bool) -> Result<Job, Failure> {
+    /// Reads the problem and answers the question. `machine_readable` says that the result will need standard
+    /// output for itself.
+    pub fn run(&self, question: Question, machine_readable: bool) -> Result<Answer, Failure> {
         let session = Session::start(self.time_limit)?;
         let options = Options { target: self.target, seed: self.seed, ..self.method.options("auto")? };
         if machine_readable && self.sends_a_file_to_standard_output() {
-            return Err(
-                "the result goes to standard output, so --proof and --solution need a file name".into()
-            );
+            return Err("the result goes to standard output, so each other output needs a file name".into());
         }
         output::prepare(&[&self.file.path], self.outputs())?;
         self.threads.start()?;
         let mut live = Live::new(self.verbose, self.time_limit);
-        let Parsed { problem, format, notes } = self.file.read(&session, self.method.memory_limit)?;
-        live.begin(&problem, format);
-        Ok(Job { problem: Arc::new(problem), format, options, session, live, notes })
+        let instance = self.file.read(&session, options.memory_limit)?;
+        live.begin(&instance);
+        let solver = Solver::new(options).deadline(session.deadline.clone()).counting_from(session.start);
+        let answer =
+            question(solver.explain(self.explain).on_progress(|progress| live.update(progress)), instance);
+        live.end();
+        Ok(answer.map_err(|error| FileError::new(self.file.path.display(), error))?)
     }
 
     /// Writes the files, then prints the report. A failure of one does not cost the user the others.
-    pub fn finish(&self, outcome: &Outcome, report: &Report, text: impl Display) -> Result<(), FileError> {
-        let proof = self.proof.iter().try_for_each(|path| write_proof(path, outcome.verified.proof()));
-        let solution = self.solution.iter().try_for_each(|path| match &outcome.best {
-            Some(best) => write_assignment(path, &best.assignment),
+    pub fn finish(&self, answer: &Answer, report: &Report, text: impl Display) -> Result<(), FileError> {
+        let write_solution = |path: &PathBuf| match answer.assignment() {
+            Some(best) => answer.instance.write_assignments(path, [best]),
             None => {
                 output::remark(format_args!(
                     "{} is not written: no feasible assignment was found",
@@ -95,19 +101,35 @@ impl Solving {
                 ));
                 Ok(())
             }
-        });
-        if self.json {
-            output::print_json(report)?;
+        };
+        let written = [
+            self.solution.iter().try_for_each(write_solution),
+            self.log.iter().try_for_each(|path| write_file(path, |out| answer.history.write_csv(out))),
+            self.plot
+                .iter()
+                .try_for_each(|path| write_file(path, |out| out.write_all(answer.plot().as_bytes()))),
+            self.proof.iter().try_for_each(|path| write_proof(path, answer.proof())),
+        ];
+        let printed = if self.json {
+            output::print_json(report)
         } else if self.sends_a_file_to_standard_output() {
             output::remark(text.to_string().trim_end());
+            Ok(())
         } else {
-            output::print(text)?;
-        }
-        proof.and(solution)
+            output::print(text)
+        };
+        let mut failures = Vec::from_iter(written.into_iter().chain([printed]).filter_map(Result::err));
+        let last = failures.pop();
+        failures.into_iter().for_each(output::error);
+        last.map_or(Ok(()), Err)
+    }
+
+    pub fn is_explaining(&self) -> bool {
+        self.explain
     }
 
     fn outputs(&self) -> impl Iterator<Item = &Path> {
-        self.proof.iter().chain(&self.solution).map(PathBuf::as_path)
+        [&self.proof, &self.solution, &self.log, &self.plot].into_iter().flatten().map(PathBuf::as_path)
     }
 
     fn sends_a_file_to_standard_output(&self) -> bool {
@@ -115,10 +137,27 @@ impl Solving {
     }
 }
 
-impl Job {
-    /// Ends the live display, and describes the outcome.
-    pub fn report(&self, outcome: &Outcome) -> Report {
-        self.live.end();
-        Report::new(&self.problem, self.format, &self.notes, outcome, self.session.seconds())
-    }
+/// The constraints that conflict, in words.
+pub(super) fn conflict(answer: &Answer, is_explaining: bool) -> Option<String> {
+    let conflict = answer.conflict.as_ref()?;
+    let remark = match (conflict.settled, is_explaining) {
+        (true, _) => "",
+        (false, true) => " (fewer may do)",
+        (false, false) => " (--explain looks longer for fewer)",
+    };
+    Some(format!("{}{remark}", some_of(&conflict.constraints)))
+}
+
+/// The words of a solver's `v` line, if the variables have names that fit in one.
+pub(super) fn named_literals(answer: &Answer) -> Option<Vec<String>> {
+    let variables = &answer.instance.legend.variables;
+    variables.names().filter(|_| !answer.instance.format.is_graph() && !variables.are_spins())?;
+    let word = |(name, value): (String, Decimal)| match value.units {
+        _ if !variables.are_bits() || name.starts_with(|first: char| !first.is_alphabetic()) => {
+            format!("{name}={value}")
+        }
+        0 => format!("-{name}"),
+        _ => name,
+    };
+    Some(answer.values()?.into_iter().map(word).collect())
 }

@@ -15,8 +15,8 @@ use crate::{Deadline, Error};
 
 /// Bound random instances over a grid of sizes, and fit the threshold's exponent
 ///
-/// The default method is `spectral`. Run the same command again to resume, or with a larger grid to extend
-/// the table.
+/// The default method is `spectral`. Run the same command again to resume, with a larger grid to extend the
+/// table, or with higher limits to redo what lower ones may have weakened.
 #[derive(Args)]
 #[command(after_help = "Example:
   squarecert sweep xor --arity 3 -n 20..80 -m 1..16n^1.5 --seeds 3 \\
@@ -63,7 +63,7 @@ pub(super) struct Sweep {
     #[command(flatten)]
     method: MethodChoice,
 
-    /// The time allowed for each instance
+    /// The time allowed for drawing and bounding each instance
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     #[arg(help_heading = "Limits")]
     time_limit: f64,

@@ -4,6 +4,7 @@
 //! in a [`Table`].
 
 mod grid;
+#[cfg(feature = "plot")]
 mod plot;
 mod table;
 mod threshold;
@@ -17,7 +18,7 @@ pub use table::Table;
 pub use threshold::{Curve, PowerLaw, Summary};
 
 use crate::random::{Model, Recipe};
-use crate::{Deadline, Error, Method, Options, Stop, solve};
+use crate::{Assurance, Deadline, Error, Method, Options, Stop, solve};
 
 /// What the cells of a sweep have in common.
 #[derive(Clone, Debug)]
@@ -53,16 +54,19 @@ pub struct Row {
     pub assurance: String,
     /// What produced the bound.
     pub method: String,
-    /// The wall time, without drawing the instance.
+    /// The wall time, with the drawing of the instance.
     pub seconds: f64,
     /// Whether the time limit cut a named method short. `auto` is meant to use all its time.
     pub timed_out: bool,
     /// The [`Experiment::label`], which keeps a resumed sweep from mixing two experiments.
     pub experiment: String,
+    /// The bytes that it was allowed. The first tables did not say.
+    #[serde(default)]
+    pub memory_limit: Option<u64>,
 }
 
 impl Row {
-    const COLUMNS: [&str; 13] = [
+    const COLUMNS: [&str; 14] = [
         "n",
         "m",
         "seed",
@@ -76,6 +80,7 @@ impl Row {
         "seconds",
         "timed_out",
         "experiment",
+        "memory_limit",
     ];
 }
 
@@ -102,19 +107,46 @@ impl Experiment {
 
     /// Refuses a grid with an impossible cell, before any time is spent on the others.
     pub fn validate(&self, cells: &[Cell]) -> Result<(), Error> {
-        Ok(cells.iter().try_for_each(|&cell| self.recipe_of(cell).validate())?)
+        cells.iter().try_for_each(|&cell| {
+            let recipe = self.recipe_of(cell);
+            recipe.validate()?;
+            if recipe.bytes() > self.options.memory_limit {
+                let size = bytesize::ByteSize(recipe.bytes());
+                return Err(Error::Usage(format!(
+                    "n={} m={} takes {size} to draw; raise memory_limit",
+                    cell.n, cell.m
+                )));
+            }
+            Ok(())
+        })
     }
 
     /// Draws the cell's instance, the one that `squarecert generate` gives for its seed, and bounds it.
     pub fn run(&self, cell: Cell, deadline: &Deadline) -> Result<Row, Error> {
-        let problem = Arc::new(self.recipe_of(cell).generate()?.problem);
-        let (constraints, start) = (problem.constraint_count(), Instant::now());
-        let outcome = solve(problem, &self.options, &deadline.within(self.time_limit), &mut |_| {})?;
-        let bound = outcome.verified.least_cost().expect("no constraint is hard").max(0) as i64;
-        Ok(Row {
+        let (start, deadline) = (Instant::now(), deadline.within(self.time_limit));
+        let undrawn = Row {
             n: cell.n,
             m: cell.m,
             seed: cell.seed,
+            constraints: cell.m,
+            bound: 0,
+            fraction: 0.0,
+            best: None,
+            refuted: false,
+            assurance: Assurance::Exact.name().into(),
+            method: "not drawn in time".into(),
+            seconds: 0.0,
+            timed_out: true,
+            experiment: self.label(),
+            memory_limit: Some(self.options.memory_limit),
+        };
+        let Some(instance) = self.recipe_of(cell).generate_until(&|| deadline.expired())? else {
+            return Ok(Row { seconds: start.elapsed().as_secs_f64(), ..undrawn });
+        };
+        let constraints = instance.problem.constraint_count();
+        let outcome = solve(Arc::new(instance.problem), &self.options, &deadline, &mut |_| {})?;
+        let bound = outcome.verified.least_cost().expect("no constraint is hard").max(0) as i64;
+        Ok(Row {
             constraints,
             bound,
             fraction: bound as f64 / constraints.max(1) as f64,
@@ -124,7 +156,7 @@ impl Experiment {
             method: outcome.method,
             seconds: start.elapsed().as_secs_f64(),
             timed_out: outcome.stop == Stop::TimeLimit && self.options.method != Method::Auto,
-            experiment: self.label(),
+            ..undrawn
         })
     }
 

@@ -68,9 +68,10 @@ fn check_evaluates_an_assignment_beside_the_proof() {
     };
     let report = check("1, 1\r\n").json();
     assert_eq!([&report["bound"], &report["best"]], [3, 8]);
-    assert!(check("00").exits(1).stdout.contains("violates a hard constraint"));
+    assert!(check("00").exits(1).stdout.contains("violates a hard constraint: line 1"));
     check("1").refuses("only 1 of 2");
-    ["101", "-1 2"].into_iter().for_each(|bits| check(bits).refuses("mine:1: expected a 0 or 1"));
+    check("101").refuses("mine:1: an assignment has more values");
+    assert_eq!(check("v -1 2 0").json()["best"], 3);
 }
 
 #[test]
@@ -84,7 +85,7 @@ fn refute_answers_as_sat_solvers_do() {
     assert_eq!(answer("a.wcnf", "h 1 0\n5 -1 0\n", 10), "s SATISFIABLE|v 1 0");
     assert!(answer("a.wcnf", "5 1 0\n5 -1 0\n", 10).starts_with("s SATISFIABLE|v "));
     assert_eq!(answer("a.opb", "1 x1 +1 x2 >= 3;\n", 20), "s UNSATISFIABLE");
-    Folder::with("graph", TRIANGLE).run("refute graph").refuses("squarecert bound");
+    Folder::with("graph", TRIANGLE).run("refute graph").refuses("use `bound`");
 }
 
 #[test]

@@ -16,6 +16,8 @@ fn mistakes_are_named_before_any_work() {
         ("bound a.cnf --proof absent/p.json", "absent/p.json: cannot write"),
         ("bound a.cnf --proof ./a.cnf", "already reads or writes"),
         ("bound a.cnf --proof p --solution p", "already reads or writes"),
+        ("bound a.cnf --objective clique", "--objective clique does not apply"),
+        ("sweep sat -k 3 -n 9 -m 1e7 --memory-limit 64M -o t.csv", "raise --memory-limit"),
         ("bound a.cnf --proof - --json", "standard output"),
         ("bound a.cnf --time-limit nan", "--time-limit"),
         ("bound a.cnf --time-limit=-1", "--time-limit"),
@@ -47,6 +49,37 @@ fn a_full_disk_leaves_the_earlier_file() {
         }
     }
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_spelling_of_a_path_gets_past_the_overwrite_guard() {
+    let folder = Folder::with("a.cnf", FORMULA);
+    folder.shell("mkdir d; ln -s . here; ln -s o dangling; ln a.cnf twin").exits(0);
+    let clashes = [
+        "a.cnf --proof o --solution d/../o",
+        "a.cnf --proof o --solution here/o",
+        "a.cnf --log o --plot dangling",
+        "a.cnf --proof twin",
+        "- --proof a.cnf < a.cnf",
+        "/dev/stdin --proof a.cnf < a.cnf",
+        "a.cnf --proof - >> a.cnf",
+    ];
+    clashes.iter().for_each(|clash| {
+        folder.shell(&format!("squarecert bound {clash}")).refuses("already reads or writes")
+    });
+    assert!(folder.read("a.cnf") == FORMULA && !folder.path("o").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_the_command_was_handed_is_appended_to() {
+    let folder = Folder::with("a.cnf", FORMULA);
+    for redirected in ["/dev/stderr 2>> log", "/dev/fd/1 >> log", "/dev/fd/3 3>> log", "log >> log"] {
+        folder.write("log", "earlier\n");
+        folder.shell(&format!("squarecert bound a.cnf --solution {redirected}")).exits(0);
+        assert!(folder.read("log").starts_with("earlier\n1\n"), "{redirected}");
+    }
 }
 
 #[cfg(target_os = "linux")]

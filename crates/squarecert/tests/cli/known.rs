@@ -63,3 +63,47 @@ fn no_formula_gets_a_bound_past_its_optimum() {
 fn no_graph_or_qubo_gets_a_bound_past_its_best_known_value() {
     run_collection("maxcut", "best_value");
 }
+
+#[test]
+fn no_modellers_file_gets_a_bound_or_an_assignment_past_its_known_value() {
+    let Some(data) = std::env::var_os("SQUARECERT_DATA") else {
+        return eprintln!("skipped: SQUARECERT_DATA is not set");
+    };
+    let data = PathBuf::from(data).join("models").canonicalize().unwrap();
+    let table = std::fs::read_to_string(data.join("known.tsv")).unwrap();
+    for row in table.lines().skip(1) {
+        let [name, sense, known, status, ..] = Vec::from_iter(row.split('\t'))[..] else { panic!("{row}") };
+        let reading: &[&str] = match name {
+            _ if name.contains(".gph") => &["--objective", "independent-set"],
+            _ if name.contains(".txt") => &["--format", "ising"],
+            _ => &[],
+        };
+        let folder = Folder::new();
+        let run = |before: &str, after: &[&str]| {
+            Ran {
+                stderr: String::new(),
+                ..folder
+                    .command(before)
+                    .arg(data.join(name))
+                    .args(reading)
+                    .args(after)
+                    .output()
+                    .unwrap()
+                    .into()
+            }
+            .json()
+        };
+        let report = run("bound --json --proof p --solution s", &["--time-limit", SECONDS]);
+        let solution: &[&str] = if report["best"].is_null() { &["p"] } else { &["p", "--solution", "s"] };
+        let checked = run("check --json", solution);
+        assert_eq!(
+            [&checked["sense"], &checked["bound"], &checked["best"]],
+            [&sense.into(), &report["bound"], &report["best"]]
+        );
+        let Ok(known) = known.parse::<f64>() else { continue };
+        // One value is published from coefficients with more digits than its file has.
+        let (sign, slack) = (if sense == "min" { 1.0 } else { -1.0 }, 1e-6 * known.abs());
+        let excess = |key: &str| report[key].as_f64().map_or(0.0, |value| sign * (value - known));
+        assert!(excess("bound") <= slack && excess("best") >= -slack, "{name} ({status}): {report}");
+    }
+}

@@ -6,6 +6,7 @@ mod examples;
 mod faults;
 mod generate;
 mod known;
+mod models;
 mod proofs;
 #[cfg(unix)]
 mod stops;

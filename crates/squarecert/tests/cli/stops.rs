@@ -83,3 +83,21 @@ fn a_pipe_that_the_same_signal_cuts_short_is_not_a_smaller_problem() {
     drop(input);
     Ran::from(child.wait_with_output().unwrap()).refuses("signal");
 }
+
+#[test]
+fn a_check_that_runs_out_has_neither_accepted_nor_rejected() {
+    let folder = Folder::new();
+    folder.run("generate xor --arity 2 -n 1500 -m 20000 --output a.cnf").exits(0);
+    folder.run("bound a.cnf --method spectral --exact --proof p").exits(0);
+    folder.run("check a.cnf p --memory-limit 3M").refuses("raise --memory-limit");
+    let mut waiting = start(&folder, "check a.cnf - --time-limit 0.2");
+    let _open_pipe = waiting.stdin.take();
+    Ran::from(waiting.wait_with_output().unwrap()).refuses("raise --time-limit");
+}
+
+#[test]
+fn a_sweep_does_not_draw_past_its_time_limit() {
+    let folder = Folder::new();
+    let summary = folder.run("sweep sat -k 3 -n 1e6 -m 5e7 --time-limit 0.01 -o t.csv --json").json();
+    assert!(summary["timed_out"] == 1 && folder.read("t.csv").contains("not drawn in time"));
+}

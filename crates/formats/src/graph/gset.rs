@@ -2,32 +2,36 @@
 
 use std::io::{self, Write};
 
-use squarecert_model::{Problem, Sense};
+use squarecert_model::Problem;
 
+use super::{Graph, WHICH_MATRIX};
 use crate::triplets::{Numbering, TripletReader, pair_in_both_orders};
-use crate::{FileError, Lines, header};
+use crate::{Context, FileError, Lines, header};
 
 pub(crate) const COMMENT_MARKS: &[u8] = b"#%cC";
 
 const HEADER: &str = "the header `VERTICES EDGES`";
 
 /// The first edge of an unweighted list looks like a header.
-const NO_HEADER: &str = "if the first line is an edge and not a header, use --format edgelist";
+const NO_HEADER: &str = "if the first line is an edge and not a header, use format=\"edgelist\"";
 
-pub(crate) fn read(lines: &mut Lines, notes: &mut Vec<String>) -> Result<Problem, FileError> {
+pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, FileError> {
     let line = header::line(lines, COMMENT_MARKS, HEADER)?;
-    let [vertices, edges] = line.cells().counts().ok_or_else(|| line.expected(HEADER))?;
-    let mut problem = header::declare(&line, Sense::Max, vertices)?;
+    let [vertices, promised] = line.cells().counts().ok_or_else(|| line.expected(HEADER))?;
+    let (mut graph, mut found) = (Graph::for_file(context, lines, vertices)?, 0);
     let mut triplets = TripletReader::with_optional_values(Numbering { first: 1, count: vertices });
     while let Some(line) = lines.next_content(COMMENT_MARKS)? {
         let edge = triplets.read(&line, line.cells()).map_err(|error| error.or_hint(NO_HEADER))?;
-        problem.add_edge(edge.row, edge.column, edge.value).map_err(|error| line.error(error))?;
+        graph
+            .add_edge(edge.row, edge.column, edge.value, Some(line.number))
+            .map_err(|error| line.error(error))?;
+        found += 1;
     }
-    header::confirm_count(lines, "edges", edges, problem.constraint_count() as u64)?;
-    if let Some((from, to)) = pair_in_both_orders(&problem) {
-        notes.push(format!("edges listed in both directions, such as {from} {to}, count twice"));
+    header::confirm_count(lines, "edges", promised, found)?;
+    if let Some((from, to)) = pair_in_both_orders(&graph.problem) {
+        context.note(format!("edges listed in both directions, such as {from} {to}, count twice"));
     }
-    Ok(problem)
+    graph.finish_file(lines, context, WHICH_MATRIX)
 }
 
 /// Writes each constraint, which must be on two variables, as an edge of weight 1.

@@ -18,6 +18,9 @@ impl<T: Copy + Default + PartialEq + AddAssign + Send + Sync> Coefficient for T 
 /// twice.
 const MERGE_THRESHOLDS: (usize, usize) = (1 << 14, 1 << 23);
 
+/// A table with at most 2 to this many entries beats sorting even if only an eighth of it is used.
+const SMALL_TABLE_BITS: usize = 16;
+
 /// A polynomial under construction.
 #[derive(Clone, Debug, Default)]
 pub struct TermSum<T> {
@@ -130,7 +133,7 @@ fn merged<T: Coefficient>(raw: &Level<T>) -> Level<T> {
     }
     let pack =
         |monomial: &[u32]| monomial.iter().fold(0u128, |key, &variable| key << width | u128::from(variable));
-    if key_bits < index_bits {
+    if key_bits < index_bits || key_bits <= SMALL_TABLE_BITS.min(index_bits + 2) {
         let (mut table, mut merged) = (vec![T::default(); 1 << key_bits], Level::new(raw.degree));
         raw.terms().for_each(|(monomial, coefficient)| table[pack(monomial) as usize] += coefficient);
         for (key, total) in table.into_iter().enumerate().filter(|&(_, total)| total != T::default()) {

@@ -106,6 +106,9 @@ pub(crate) fn read(
 /// Whether the last word but one is `<=` or `>=`. This runs on every line, so it looks only at the end.
 #[inline]
 fn is_comparison(line: &Line) -> bool {
+    if let [.., b'0'..=b'9', b' ', b'0'] = line.text {
+        return false;
+    }
     let right =
         line.text.iter().rposition(|byte| !byte.is_ascii_digit() && *byte != b'-').map_or(0, |last| last + 1);
     line.text[..right].trim_ascii_end().ends_with(b"=")

@@ -270,6 +270,10 @@ impl Parser {
     }
 }
 
+fn has_wide_space(name: &[u8]) -> bool {
+    !name.is_ascii() && String::from_utf8_lossy(name).contains(char::is_whitespace)
+}
+
 /// `-x1`, with its coefficient of 1 left out.
 fn is_signed_name(token: Field) -> bool {
     matches!(token.text, [b'+' | b'-', b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'~', ..])
@@ -290,7 +294,7 @@ fn literal(token: Field, ids: &mut Ids, declared_variables: Option<u64>) -> Resu
         (Some(number), _) => {
             ids.small(number).map_or_else(|| ids.other(format!("x{number}").as_bytes()), Ok)?
         }
-        _ if !name.is_empty() && name.iter().all(is_name_byte) => ids.other(name)?,
+        _ if !name.is_empty() && name.iter().all(is_name_byte) && !has_wide_space(name) => ids.other(name)?,
         _ => return Err(format!("{token} is no variable's name; put spaces around each term")),
     };
     Ok(Literal::new(variable, name.len() == token.text.len()))

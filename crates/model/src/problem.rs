@@ -286,6 +286,9 @@ impl Problem {
     /// The most by which an assignment's true cost exceeds its [`cost`](Self::cost). Zero unless weights
     /// were rounded.
     pub fn rounding_loss(&self, assignment: &[bool]) -> i128 {
+        if self.most_magnitude == MAX_MAGNITUDE {
+            return 0;
+        }
         let is_lost =
             |&index: &usize| self.is_rounded(index) && !self.constraint(index).holds(|v| assignment[v]);
         self.offset_loss + (0..self.entries.len()).filter(is_lost).count() as i128
@@ -320,6 +323,15 @@ impl Problem {
     /// A failure changes nothing.
     #[inline]
     fn admit(&mut self, number: Decimal) -> Result<(i128, bool), ModelError> {
+        let total = self.magnitude.saturating_add(number.units.unsigned_abs());
+        if number.places == self.places && total <= self.most_magnitude {
+            self.magnitude = total;
+            return Ok((number.units, false));
+        }
+        self.admit_at_another_scale(number)
+    }
+
+    fn admit_at_another_scale(&mut self, number: Decimal) -> Result<(i128, bool), ModelError> {
         let places = self.places.max(number.places).min(self.most_places);
         match self.magnitude_with(number, places).filter(|&total| total <= self.most_magnitude) {
             Some(_) if places == self.places => {}

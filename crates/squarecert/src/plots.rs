@@ -2,15 +2,11 @@
 
 use plotters::prelude::*;
 
-use crate::chart::{Area, Axis, COLOURS, Drawn, blank, chart, extremes, legend, line, page, steps};
+use crate::chart::{Area, Axis, COLOURS, Drawn, blank, chart, extremes, legend, page, steps};
 use crate::{Answer, Decimal, Improvement, Scores};
 
 const BEST: RGBColor = COLOURS[0];
 const BOUND: RGBColor = COLOURS[3];
-
-/// The first values are often far off, and would flatten the rest. The picture shows this many times the gap
-/// that was left a hundredth of the way into the run, if that hides anything.
-const ZOOM: f64 = 3.0;
 
 /// Times before this are all the same to a reader.
 const FIRST_SECOND: f64 = 1e-4;
@@ -63,14 +59,9 @@ impl Answer {
         if best.is_empty() && bound.is_empty() {
             return blank(area, "There is no value and no bound to show");
         }
-        let (least, most) = extremes(best.iter().chain(&bound).map(|point| point.1));
-        let early = |curve: &[(f64, f64)]| {
-            let settled = curve.iter().rposition(|point| point.0 <= self.seconds / 100.0).unwrap_or(0);
-            curve.get(settled.max(1).min(curve.len().saturating_sub(2))).map(|point| point.1)
-        };
-        let (low, high) = extremes([early(&best), early(&bound)].into_iter().flatten());
-        let reach = if high > low { ZOOM * (high - low) } else { f64::INFINITY };
-        let range = padded((least.max(high - reach), most.min(low + reach)));
+        // A curve's first value is the trivial one, which would flatten the rest.
+        let shown = [&best, &bound].into_iter().flat_map(|curve| &curve[usize::from(curve.len() > 2)..]);
+        let range = padded(extremes(shown.map(|point| point.1)));
         let mut chart =
             chart(area, "Best value and proved bound", self.time_axis(), Axis::linear("objective", range))?;
         steps(&mut chart, "best", &best, BEST)?;
@@ -167,6 +158,6 @@ fn draw_histogram(area: &Area, values: &[f64], bound: Option<f64>, range: std::o
     };
     chart.draw_series(bins.iter().map(bar))?;
     let Some(bound) = bound else { return Ok(()) };
-    line(&mut chart, "proved bound", vec![(bound, 0.0), (bound, top as f64 + 1.0)], BOUND)?;
+    steps(&mut chart, "proved bound", &[(bound, 0.0), (bound, top as f64 + 1.0)], BOUND)?;
     legend(&mut chart, SeriesLabelPosition::UpperMiddle)
 }

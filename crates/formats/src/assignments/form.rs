@@ -10,8 +10,8 @@ const LIST_SEPARATORS: &[u8] = b" \t,;|[](){}\"'";
 /// What may stand between a name and its value.
 const PAIR_SEPARATORS: &[u8] = b" \t,;=:\"'";
 
-/// How SCIP and MIPLIB begin the lines that hold no value.
-const REMARKS: [&[u8]; 3] = [b"objective value:", b"solution status:", b"=obj="];
+/// How Excel, SCIP and MIPLIB begin the lines that hold no value.
+const REMARKS: [&[u8]; 4] = [b"sep=", b"objective value:", b"solution status:", b"=obj="];
 
 pub(super) enum Form {
     /// `s`, `o` and `v` lines, among any others.
@@ -91,7 +91,15 @@ impl Names<'_> {
     /// energies, have none.
     fn columns(self, titles: &Line, row: &Line) -> Option<Vec<Option<usize>>> {
         let (titles, are_bits) = (table_cells(titles), self.variables.are_bits());
-        let columns = Vec::from_iter(titles.iter().map(|title| self.find(title.text)));
+        let in_any_case = |title: &Field| {
+            let spellings =
+                [title.text.to_vec(), title.text.to_ascii_lowercase(), title.text.to_ascii_uppercase()];
+            spellings.iter().find_map(|spelling| self.find(spelling))
+        };
+        let mut columns = Vec::from_iter(titles.iter().map(|title| self.find(title.text)));
+        if columns.iter().flatten().count() < self.count() {
+            columns = titles.iter().map(in_any_case).collect();
+        }
         let mut found = Vec::from_iter(columns.iter().flatten().copied());
         found.sort_unstable();
         let is_no_value = |title: &Field| {
@@ -100,7 +108,7 @@ impl Names<'_> {
         let fits = |(cell, column): (&Field, &Option<usize>)| {
             column.is_none() || value(*cell).is_some_and(|number| !are_bits || number.abs() < 1.5)
         };
-        let is_row = || table_cells(row).iter().rev().zip(columns.iter().rev()).all(fits);
+        let is_row = || under_titles(&table_cells(row), &columns).iter().zip(&columns).all(fits);
         (found.into_iter().eq(0..self.count()) && titles.iter().any(is_no_value) && is_row())
             .then_some(columns)
     }
@@ -141,6 +149,11 @@ pub(super) fn table_cells<'a>(line: &Line<'a>) -> Vec<Field<'a>> {
     let mut cells = vec![];
     crate::rows::split(line, &mut cells);
     cells
+}
+
+/// The cells of a row, without the row number that a printed table has no title for.
+pub(super) fn under_titles<'a, 'b>(cells: &'a [Field<'b>], columns: &[Option<usize>]) -> &'a [Field<'b>] {
+    &cells[usize::from(cells.len() == columns.len() + 1)..]
 }
 
 pub(super) fn value(cell: Field) -> Option<f64> {

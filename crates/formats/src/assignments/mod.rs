@@ -132,11 +132,11 @@ fn take_pair(line: &Line, names: Names, collector: &mut Collector) -> Result<(),
 
 fn take_row(row: &Line, columns: &[Option<usize>], collector: &mut Collector) -> Result<(), FileError> {
     let cells = table_cells(row);
-    // A printed table has no title for its row numbers.
-    let Some(untitled @ (0 | 1)) = cells.len().checked_sub(columns.len()) else {
+    let cells = form::under_titles(&cells, columns);
+    if cells.len() > columns.len() || columns[cells.len()..].iter().any(Option::is_some) {
         return Err(row.expected(format_args!("a value for each of the {} titles", columns.len())));
-    };
-    for (&cell, column) in cells[untitled..].iter().zip(columns) {
+    }
+    for (&cell, column) in cells.iter().zip(columns) {
         column.iter().try_for_each(|&variable| collector.set(row, variable, required_value(row, cell)?))?;
     }
     collector.finish(row)

@@ -1,9 +1,11 @@
 //! Bare edge lists, as NetworkX, SNAP and spreadsheets write them: two vertices and any weight, under optional
 //! titles. Such a file has no header to vouch for it, so whatever could be read in two ways is refused.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use squarecert_model::{Decimal, Problem};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Edges, Graph};
 use crate::arithmetic::ONE;
@@ -87,6 +89,9 @@ pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, 
         edges.renumber(|vertex| renumbering.of(vertex));
         context.legend.variables.call(renumbering.names);
     }
+    if let Some([a, b]) = context.legend.variables.names().and_then(lookalikes) {
+        notes.push(format!("{a} and {b} are different vertices"));
+    }
     if !keep_numbers {
         notes.push("the vertices are those that have an edge".into());
     } else if !edges.ends().any(|vertex| vertex == 0) {
@@ -96,6 +101,15 @@ pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, 
     let mut graph = Graph::for_file(context, lines, 0)?;
     edges.add_to(&mut graph, &context.legend.variables, &mut context.notes)?;
     graph.finish_file(lines, context, "format=\"coo\" reads a QUBO, and format=\"edgelist\" a graph")
+}
+
+/// Two names that differ only in case, in their Unicode form, or by a final full stop.
+fn lookalikes(names: &[String]) -> Option<[Field<'_>; 2]> {
+    let mut seen = HashMap::new();
+    names.iter().find_map(|name| {
+        let folded: String = name.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect();
+        Some([seen.insert(folded, name)?, name].map(|each| Field::new(each.as_bytes())))
+    })
 }
 
 fn is_number(cell: &Field) -> bool {
@@ -110,8 +124,8 @@ impl Reader<'_> {
             self.take_comment(line, &cells);
             return Ok(());
         }
-        // A spreadsheet saves an empty row as its separators.
-        if cells.is_empty() {
+        // A spreadsheet saves an empty row as its separators, and may begin by naming them.
+        if cells.is_empty() || self.columns.is_none() && line.text.starts_with(b"sep=") {
             return Ok(());
         }
         let columns = match self.columns {
@@ -123,11 +137,17 @@ impl Reader<'_> {
             None => *self.columns.insert(self.untitled(line, &cells)?),
         };
         let needed = columns.weight.unwrap_or(0).max(columns.ends[0]).max(columns.ends[1]) + 1;
-        if cells.len() < needed || columns.count.is_some_and(|count| cells.len() > count) {
-            let error = line
-                .expected(format_args!("{} fields, as in the first row", columns.count.unwrap_or(needed)));
-            let has_comma = line.text.contains(&b',');
-            return Err(if has_comma { error.with_hint("write decimals with a point") } else { error });
+        if cells.len() < needed {
+            let what = if columns.weight.is_some() { "two vertices and a weight" } else { "two vertices" };
+            return Err(line.expected(what).with_hint("a line that is no edge begins with #"));
+        }
+        if let Some(count) = columns.count.filter(|&count| cells.len() > count) {
+            let error = line.expected(format_args!("{count} fields, as in the first row"));
+            return Err(if line.text.contains(&b',') {
+                error.with_hint("write decimals with a point")
+            } else {
+                error
+            });
         }
         let ends = columns.ends.map(|column| cells[column]);
         let [from, to] = [self.vertex(line, ends[0])?, self.vertex(line, ends[1])?];
@@ -195,7 +215,7 @@ impl Reader<'_> {
         let (count, by_title) = (titles.len(), find(&WEIGHT_TITLES));
         // R and pandas begin with an untitled column of row numbers.
         let mut others =
-            (usize::from(titles[0].text.is_empty())..count).filter(|&column| Some(column) != by_title);
+            (0..count).filter(|&column| !titles[column].text.is_empty() && Some(column) != by_title);
         let ends = find(&SOURCE_TITLES)
             .zip(find(&TARGET_TITLES))
             .or_else(|| others.clone().next().zip(others.clone().nth(1)));
@@ -278,7 +298,7 @@ impl Reader<'_> {
     }
 
     fn numbers_outnumber(&self, names: usize) -> bool {
-        std::collections::HashSet::<u32>::from_iter(self.edges.ends()).len() > 5 * names
+        HashSet::<u32>::from_iter(self.edges.ends()).len() > 5 * names
     }
 }
 

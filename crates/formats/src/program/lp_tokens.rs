@@ -1,5 +1,6 @@
 //! The tokens of an `lp` file.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt;
 
@@ -150,7 +151,12 @@ fn section(text: &[u8]) -> Option<(Section, usize)> {
 }
 
 fn split(line: &Line, tokens: &mut VecDeque<Token>) {
-    let mut text = &line.text[..memchr::memchr(b'\\', line.text).unwrap_or(line.text.len())];
+    let mut content = Cow::from(&line.text[..memchr::memchr(b'\\', line.text).unwrap_or(line.text.len())]);
+    // A pasted no-break space would become part of a name.
+    for place in memchr::memmem::find_iter(line.text, "\u{a0}") {
+        content.to_mut().iter_mut().skip(place).take(2).for_each(|byte| *byte = b' ');
+    }
+    let mut text = content.trim_ascii_start();
     let (mut begins_line, mut begins_word) = (true, true);
     while let Some(&first) = text.first() {
         let keyword = (begins_line && first.is_ascii_alphabetic()).then(|| section(text)).flatten();

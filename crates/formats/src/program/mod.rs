@@ -207,8 +207,8 @@ impl Row {
     }
 
     fn blame<T>(&self, result: Exact<T>) -> Result<T, Fault> {
-        let name = self.name.as_ref().map(|name| format!("in {}, ", Field::new(name.as_bytes())));
-        result.map_err(|error| Fault(format!("{}{error}", name.unwrap_or_default()), self.line, None))
+        let name = || self.name.as_ref().map(|name| format!("in {}, ", Field::new(name.as_bytes())));
+        result.map_err(|error| Fault(format!("{}{error}", name().unwrap_or_default()), self.line, None))
     }
 }
 

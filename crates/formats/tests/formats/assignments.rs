@@ -48,7 +48,7 @@ const TWO_SAMPLES: [&str; 17] = [
     "x3 1\nx1 = 1\nx2: 0\nx1 0\nx2 1\nx3 0\n",
     "1 1\n2 -1\n3 1\n1 -1\n2 1\n3 -1\n",
     "variable,value\n1,1\n2,0\n3,1\n1,0\n2,1\n3,0\n",
-    ",3,2,1,energy\n0,1,0,1,-4.5\n1,0,1,0,2\n",
+    ",3,2,1,energy\n0,1,0,1,-4.5\n1,0,1,0,\n",
     "x1 x2 x3\n1 0 1\n0 1 0\n",
 ];
 
@@ -68,6 +68,7 @@ fn a_programs_solution_has_names_integers_and_slacks() {
         ("Model status\nOptimal\n# Columns 3\nx(1,2) 0\nc 2\ns 0\n# Rows 1\nr0 2\n", "020"),
         ("s SATISFIABLE\nv x(1,2)=1 c=4 s=0\n", "140"),
         ("objective value: 4\n", "002"),
+        ("C;S;\"X(1,2)\";\n2;0;1;\n", "120"),
         ("1 5 0\n0 1 1\n", "150 011"),
         ("c 2\ns 1.5\n", "020+3"),
         ("c 1\ns 0.5\n", "`s` is 0.5, which its bounds or its constraint forbid"),

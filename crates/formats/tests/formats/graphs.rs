@@ -8,7 +8,7 @@ fn one_path_is_read_from_every_tools_edge_list() {
         ("0 1 {'weight': 2}\n1 2 {}\n", &[]),
         ("# Nodes: 3\n#source target weight\n0.0e+00 1.0e+00 2\n#0 2 9\n1 2 1\n", &[]),
         ("\"\",\"from\",\"to\",\"w\"\n\"1\",0,1,2\n\"2\",1,2,1\n", &[]),
-        ("Weight;Target;Source;Type\n2;1;0;Undirected\n1;2;1;Undirected\n", &[]),
+        ("sep=;\nWeight;;Target;Source;Type\n2;;1;0;Undirected\n1;;2;1;Undirected\n", &[]),
         ("\"0\",\"1\",\"2\"\n\"1\",\"2\",\"1\"\n", &[]),
         ("a b\n0 1\n0 1\n1 2\n", &[]),
         (

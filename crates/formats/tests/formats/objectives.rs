@@ -158,6 +158,7 @@ fn each_assumption_is_noted() {
             "min 0 -20",
         ),
         ("a.gset", "2 2\n1 1 5\n1 2 1\n", "diagonal", "max 0 1 1 0"),
+        ("a.edges", "Zoe\u{308} zo\u{eb}. 1\n", "different vertices", "max 0 1 1 0"),
         ("a", "5 -1 0\n", "read as wcnf", "min 0 5"),
     ];
     for (name, text, note, expected) in cases {

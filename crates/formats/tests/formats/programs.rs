@@ -151,7 +151,7 @@ fn random_programs_keep_the_best_value_of_every_point() {
 fn lp_files_have_these_points() {
     let cases = [
         // Constraints bound an integer, one through the other.
-        ("max x + 2y\nst\n y - x <= 0\n 2 x <= 3\ngen\n x y\nend", "0,0:0 1,0:1 1,1:3"),
+        ("max\u{a0}x\u{a0}+ 2y\nst\n y - x <= 0\n 2 x <= 3\ngen\n x y\nend", "0,0:0 1,0:1 1,1:3"),
         ("min s\nst\n 3 a + 2 b + s = 4\ngen\n s\nbin\n a b\nend", "1,1,0:1 2,0,1:2 4,0,0:4"),
         ("min p + 2 m\nst\n 3 a + p - m = 1\ngen\n p m\nbin\n a\nend", "0,2,1:4 1,0,0:1"),
         ("max t\nst\n t - 2.5 a <= 1\nbounds\n t free\nbin\n a\nend", "1,0:1 3.5,1:3.5"),

@@ -3,11 +3,14 @@
 //! A small number is its own variable, which costs nothing and keeps the file's numbering in proofs. Any other
 //! id gets a number from the top of the range for the time being, and then all are renumbered at the end.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use squarecert_model::{MAX_VARIABLES, Problem};
 
 use crate::{Field, Variables};
+
+/// Other ids stay above this.
+const HALF_WAY: u32 = MAX_VARIABLES as u32 / 2;
 
 #[derive(Default)]
 pub(crate) struct Ids {
@@ -16,10 +19,10 @@ pub(crate) struct Ids {
     /// What stands before the number in an id.
     prefix: &'static str,
     others: HashMap<Box<[u8]>, u32>,
-    /// One past the largest small number.
-    small_end: usize,
-    /// How far above the limit on variables the other ids begin.
-    headroom: usize,
+    /// How many numbers from the top are spoken for, by other ids or by the small numbers that they skipped.
+    reserved: u32,
+    /// The small numbers that other ids could reach.
+    high: HashSet<u32>,
 }
 
 /// The final numbers and names.
@@ -35,24 +38,17 @@ impl Ids {
         Self { prefix, first, ..Self::default() }
     }
 
-    /// Keeps the other ids clear of every small number, for a caller that holds the variables itself.
-    pub fn outside_a_problem(self) -> Self {
-        Self { headroom: MAX_VARIABLES, ..self }
-    }
-
-    /// The number for the next id that is not small.
-    fn next_other(&self) -> usize {
-        MAX_VARIABLES + self.headroom - 1 - self.others.len()
-    }
-
-    /// The variable of an id that is the prefix and this number, if the number is small.
+    /// The variable of an id that is the prefix and this number, unless that is out of range or taken.
     #[inline]
     pub fn small(&mut self, number: i64) -> Option<u32> {
-        let variable = u64::try_from(number).ok()?.checked_sub(self.first)?;
-        (variable <= self.next_other().min(MAX_VARIABLES - 1) as u64).then(|| {
-            self.small_end = self.small_end.max(variable as usize + 1);
-            variable as u32
-        })
+        let variable = u32::try_from(u64::try_from(number).ok()?.checked_sub(self.first)?).ok()?;
+        if variable < HALF_WAY {
+            return Some(variable);
+        }
+        if variable < MAX_VARIABLES as u32 - self.reserved {
+            self.high.insert(variable);
+        }
+        self.high.contains(&variable).then_some(variable)
     }
 
     /// The variable of an id that is not [`small`](Self::small).
@@ -60,10 +56,11 @@ impl Ids {
         if let Some(&variable) = self.others.get(id) {
             return Ok(variable);
         }
-        if self.next_other() <= self.small_end {
-            return Err(format!("{} is past the limit of {MAX_VARIABLES} variables", Field::new(id)));
-        }
-        let variable = self.next_other() as u32;
+        let free =
+            (HALF_WAY..MAX_VARIABLES as u32 - self.reserved).rev().find(|each| !self.high.contains(each));
+        let variable =
+            free.ok_or_else(|| format!("{} is past the limit of {HALF_WAY} names", Field::new(id)))?;
+        self.reserved = MAX_VARIABLES as u32 - variable;
         self.others.insert(id.into(), variable);
         Ok(variable)
     }

@@ -7,7 +7,7 @@ use squarecert_model::{Decimal, Literal, ModelError, Problem, Sense, Weight};
 
 use crate::header::{self, setting};
 use crate::ids::Ids;
-use crate::{Comparison, Context, Field, FileError, Format, Line, Lines, Origins, wbo};
+use crate::{Comparison, Context, Field, FileError, Format, Line, Lines, Origins, comments, wbo};
 
 pub(crate) fn is_header(line: &Line) -> bool {
     line.text[0] == b'*' && setting(line, "#variable").is_some()
@@ -19,7 +19,7 @@ pub(crate) fn is_constraint(line: &Line) -> bool {
 
 pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, FileError> {
     let mut parser = Parser::new(Problem::new(Sense::Min), None);
-    let (mut promised, mut scip) = (None, [None; 2]);
+    let (mut promised, mut unapplied) = (None, [None; 2]);
     while let Some(line) = lines.next_line()? {
         if line.text[0] != b'*' {
             parser.take_line(&line)?;
@@ -30,7 +30,8 @@ pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, 
             parser = Parser::new(header::declare(&line, Sense::Min, variables)?, Some(variables));
             promised = count("#constraint");
         } else if !parser.begun {
-            for (value, name) in scip.iter_mut().zip(["Obj. scale", "Obj. offset"]) {
+            unapplied[1] = comments::offset(&line).ok().flatten().or(unapplied[1]);
+            for (value, name) in unapplied.iter_mut().zip(["Obj. scale", "Obj. offset"]) {
                 *value = setting(&line, name).and_then(|field| field.decimal().ok()).or(*value);
             }
         }
@@ -58,9 +59,9 @@ pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, 
     if context.guessed && !ids.all_small() {
         context.note("read as opb, so every variable is 0 or 1");
     }
-    let (scale, offset) = (scip[0].unwrap_or(1.into()), scip[1].unwrap_or_default());
+    let (scale, offset) = (unapplied[0].unwrap_or(1.into()), unapplied[1].unwrap_or_default());
     if scale != 1.into() || offset.units != 0 {
-        context.note(format!("values are those of the objective as written, without SCIP's scale of {scale} and offset of {offset}"));
+        context.note(format!("values are those of the objective as written, without the comments' scale of {scale} and offset of {offset}"));
     }
     context.legend.origins = origins;
     if let Some((top, line)) = top {

@@ -64,7 +64,7 @@ pub(crate) fn read(lines: &mut Lines, context: &mut Context) -> Result<Problem, 
     let mut reader = Reader {
         reading: &context.reading,
         columns: None,
-        ids: Ids::default().outside_a_problem(),
+        ids: Ids::default(),
         edges: Edges::new(lines.name()),
         first_line: None,
         rows: 0,

@@ -71,6 +71,18 @@ fn the_draft_of_a_private_file_is_private() {
 }
 
 #[test]
+fn an_exit_in_the_middle_of_a_write_leaves_no_draft() {
+    if let Some(path) = std::env::var_os("WRITE_AND_EXIT") {
+        write_file(path, |_| squarecert_formats::exit_without_drafts(130)).unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    again.arg("an_exit_in_the_middle").env("WRITE_AND_EXIT", folder.path().join("out"));
+    assert_eq!(again.output().unwrap().status.code(), Some(130));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
 fn lines_keep_their_numbers_across_buffer_boundaries() {
     let long_clause = "1 ".repeat(100_000);
     let text = format!("p cnf 1 40001\r\n{}{long_clause}0\r\n?", "1 0\r\n".repeat(40_000));

@@ -99,6 +99,11 @@ fn what_common_tools_write_is_read() {
         ("a", "# vartype=SPIN, offset=17\n0 0 1\n", "min 16 18"),
         ("a.coo", "# vartype=SPIN\n# index offset = 1\n0 0 1\n", "min -1 1"),
         ("a.coo", "# energy offset: 3\n0 0 1\n123456789012 123456789012 2\n", "min 3 4 5 6"),
+        (
+            "a.ising",
+            "49999999 49999999 1\n70000000 70000000 4\n49999998 49999998 0\n",
+            "min -5 -5 -3 -3 3 3 5 5",
+        ),
         ("a.sparse", "# ObjectiveOffset 10\n1 1\n1 1 -3\n", "min 10 7"),
         ("a.qs", "# offset = 5 in the model\n# ObjectiveOffset 1\n1 1\n1 1 -3\n", "min 1 -2"),
         ("a", "c offset=2\np qubo 0 1 1 0\n0 0 1\n", "min 2 3"),
@@ -159,6 +164,7 @@ fn each_assumption_is_noted() {
         ),
         ("a.gset", "2 2\n1 1 5\n1 2 1\n", "diagonal", "max 0 1 1 0"),
         ("a.edges", "Zoe\u{308} zo\u{eb}. 1\n", "different vertices", "max 0 1 1 0"),
+        ("a.opb", "* offset = 7\nmin: 2 x1;", "offset of 7", "min 0 2"),
         ("a", "5 -1 0\n", "read as wcnf", "min 0 5"),
     ];
     for (name, text, note, expected) in cases {

@@ -189,6 +189,11 @@ impl Replay {
         self.rounded.get_or_init(|| rounded).clone()
     }
 
+    /// The number of its terms.
+    pub fn term_count(&self) -> usize {
+        self.polynomial.term_count()
+    }
+
     /// The weight that a constraint still carries outside the polynomial, rounded, in cost units.
     pub fn weight(&self, constraint: usize) -> f64 {
         self.weights[constraint] as f64 * self.scale.tick()

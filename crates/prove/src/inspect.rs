@@ -1,24 +1,25 @@
 //! Describes a problem without proving anything: its sizes, its Fourier levels, and what `auto` could run.
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::channel;
+use std::sync::Arc;
 
 use squarecert_linalg::Deadline;
-use squarecert_model::{Polynomial, Problem};
-use squarecert_proof::Replay;
+use squarecert_model::Polynomial;
 use squarecert_proof::recipe::Product;
+use squarecert_proof::{Replay, Shared};
 
 use crate::ceilings::pending_gain;
-use crate::certify::Weighted;
-use crate::session::Session;
-use crate::spectral::plan::Levels;
-use crate::spectral::{self, Reach};
-use crate::{Options, portfolio, sdp, sos};
+use crate::engine::Engine;
+use crate::presolve::Presolved;
+use crate::relax::certify::Weighted;
+use crate::relax::spectral::{self, plan::Levels};
+use crate::relax::{self, expansion};
+use crate::residual::Residual;
+use crate::task::{Task, Turn, finish};
+use crate::{Options, Refusal, schedule};
 
 /// A level's matrix is measured only if that is quick.
 const MEASURING_SECONDS: f64 = 3.0;
-/// Forms predicted to be this many times worse than the best that fits are not listed.
-const WORTH_LISTING: f64 = 1.5;
 
 /// What a problem looks like. Nothing here is proved.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,7 +34,7 @@ pub struct Inspection {
     pub mean: f64,
     /// The non-constant Fourier levels.
     pub levels: Vec<FourierLevel>,
-    /// The relaxations that `auto` chooses from, quickest first.
+    /// The engines that `auto` would run on what presolve leaves, the quickest to start first.
     pub plan: Vec<PlannedMethod>,
 }
 
@@ -69,11 +70,11 @@ pub struct MatrixNorms {
 /// A method with estimates of what it takes and gives.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlannedMethod {
-    /// The name that a result would carry.
+    /// One of the [`engine_names`](crate::engine_names), or `presolve` if that leaves nothing.
     pub method: String,
-    /// The least time in which it gives a result.
+    /// The time that it takes to get going.
     pub seconds: f64,
-    /// Its memory.
+    /// The memory that it needs for that.
     pub bytes: f64,
     /// Whether it fits the time and memory limits.
     pub fits: bool,
@@ -82,22 +83,29 @@ pub struct PlannedMethod {
 }
 
 /// Inspects a problem. `deadline` is also the time limit that the plan is made for.
-pub fn inspect(problem: &Problem, options: &Options, deadline: &Deadline) -> Inspection {
-    let mut session = Session::new(problem, options, deadline.clone(), channel().0);
-    let mut inspection = Inspection::default();
+pub fn inspect(problem: impl Shared, options: &Options, deadline: &Deadline) -> Result<Inspection, Refusal> {
+    let problem = &problem.share();
+    let untouched = Presolved::untouched(problem, options, deadline);
+    let task_with = |memory| alone(&untouched.residuals[0], deadline, memory);
+    let (mut task, mut inspection) = (task_with(untouched.memory), Inspection::default());
     for constraint in problem.constraints() {
         *inspection.arities.entry(constraint.literals.len()).or_default() += 1;
         inspection.hard += usize::from(constraint.hard);
     }
-    let start = session.start.clone();
-    let Some(base) = portfolio::expand_with_penalties(&mut session, &start) else { return inspection };
+    // Figures for less than the whole expansion would describe another problem.
+    let base = finish(expansion::whole(&mut task)).ok_or_else(|| {
+        Refusal("the Fourier expansion does not fit; raise memory_limit or time_limit".to_owned())
+    })?;
     let (polynomial, per_cost) = (base.polynomial(), problem.value(1).to_f64());
     let value = |ceiling: f64| (problem.offset() as f64 - ceiling) * per_cost;
     inspection.unexpanded =
         (0..problem.constraint_count()).filter(|&index| base.weight(index) != 0.0).count();
     inspection.mean = value(polynomial.constant);
-    inspection.plan =
-        plan(&session, &polynomial, |excess| value(polynomial.constant + pending_gain(&base) + excess));
+    let predicted = polynomial.constant + pending_gain(&base) + spectral::predicted_loss(&task, &base);
+    let predicted =
+        Some(value(predicted)).filter(|bound| bound.is_finite() && task.residual.profile.hard == 0);
+    let reduced = untouched.reduced();
+    inspection.plan = plan(reduced.as_ref().unwrap_or(&untouched), deadline, predicted, polynomial.degree());
     for level in polynomial.levels() {
         let sizes = || level.coefficients().iter().map(|coefficient| (coefficient * per_cost).abs());
         let alone = polynomial.select_degrees(|degree| degree == level.degree());
@@ -106,30 +114,27 @@ pub fn inspect(problem: &Problem, options: &Options, deadline: &Deadline) -> Ins
             terms: level.coefficients().len(),
             weight: sizes().map(|size| size * size).sum(),
             absolute_sum: sizes().sum(),
-            matrix: (level.degree() > 1)
-                .then(|| measure(&mut session, &base, &alone, per_cost.abs()))
-                .flatten(),
+            matrix: (level.degree() > 1).then(|| measure(&mut task, &base, &alone, per_cost.abs())).flatten(),
         });
     }
-    inspection
+    Ok(inspection)
 }
 
-fn measure(
-    session: &mut Session<'_>,
-    base: &Replay,
-    level: &Polynomial<f64>,
-    per_cost: f64,
-) -> Option<MatrixNorms> {
-    let plan = Levels::of(level)?.textbook_plan(session).filter(|plan| plan.seconds <= MEASURING_SECONDS)?;
+fn alone(residual: &Arc<Residual>, deadline: &Deadline, memory: f64) -> Task {
+    Task::new(residual, "inspection", 0, deadline.clone(), Turn::endless(residual.live().clone(), memory))
+}
+
+fn measure(task: &mut Task, base: &Replay, level: &Polynomial<f64>, per_cost: f64) -> Option<MatrixNorms> {
+    let plan = Levels::of(level)?.textbook_plan(task).filter(|plan| plan.seconds <= MEASURING_SECONDS)?;
     let draft = base.draft(plan.layout).ok()?;
     let (rows, unit) = (draft.matrix().rows(), draft.layout().unit * per_cost);
     let mut energies = vec![[0.0]; rows];
     Product::new(draft.matrix())
-        .apply(&vec![[1.0]; rows], &mut energies, |value| value * value, &session.deadline)
+        .apply(&vec![[1.0]; rows], &mut energies, |value| value * value, &task.deadline)
         .ok()?;
     let energies = energies.as_flattened();
     let weighted = Weighted::new(&draft, std::iter::repeat_n(1.0, rows));
-    let spectrum = weighted.spectrum(session, &[], |spectrum| spectrum.error < 2e-3 * spectrum.top)?;
+    let spectrum = finish(weighted.spectrum(task, &[], |spectrum| spectrum.error < 2e-3 * spectrum.top))?;
     Some(MatrixNorms {
         rows,
         frobenius: unit * (energies.iter().sum::<f64>() / rows as f64).sqrt(),
@@ -139,37 +144,31 @@ fn measure(
     })
 }
 
+/// `predicted` is the bound of the lowest spectral certificate, on a polynomial of this degree.
 fn plan(
-    session: &Session<'_>,
-    polynomial: &Polynomial<f64>,
-    bound: impl Fn(f64) -> f64,
+    presolved: &Presolved,
+    deadline: &Deadline,
+    predicted: Option<f64>,
+    degree: usize,
 ) -> Vec<PlannedMethod> {
-    let mut plans = match polynomial.degree() {
-        ..=2 => spectral::plans(polynomial, |levels| {
-            vec![spectral::plan::Plan { name: sdp::NAME.to_owned(), ..levels.bordered() }]
-        }),
-        _ => spectral::plans(polynomial, |levels| {
-            [Reach::Lowest, Reach::Higher].map(|reach| reach.plans(levels)).concat()
-        }),
+    let certifier: &dyn Engine = if degree <= 2 { &relax::Semidefinite } else { &relax::Spectral };
+    let planned = |engine: &dyn Engine| {
+        let needs = presolved.residuals.iter().filter_map(|residual| Some(engine.prospect(residual)?.need));
+        let (seconds, bytes) =
+            needs.map(|need| (need.seconds, need.bytes)).reduce(|a, b| (a.0 + b.0, a.1.max(b.1)))?;
+        Some(PlannedMethod {
+            method: engine.name().to_owned(),
+            seconds,
+            bytes,
+            fits: seconds <= deadline.remaining() && bytes <= presolved.memory,
+            predicted_bound: predicted.filter(|_| engine.name() == certifier.name()),
+        })
     };
-    let excesses =
-        plans.iter().filter(|(plan, _)| plan.fits(session)).map(|(plan, left_out)| plan.predicted + left_out);
-    let least = excesses.fold(f64::INFINITY, f64::min);
-    plans.retain(|(plan, left_out)| plan.predicted + left_out <= WORTH_LISTING * least);
-    let planned = plans.into_iter().map(|(plan, left_out)| PlannedMethod {
-        fits: plan.fits(session),
-        seconds: plan.seconds,
-        bytes: plan.bytes,
-        predicted_bound: Some(bound(plan.predicted + left_out)),
-        method: plan.name,
-    });
-    let mut planned: Vec<_> = planned.chain(sos::planned(session, polynomial)).collect();
-    planned.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    // One method that does not fit shows what the next step would take.
-    let mut unfit = 0;
-    planned.retain(|method| {
-        unfit += usize::from(!method.fits);
-        method.fits || unfit == 1
-    });
-    planned
+    let mut plan: Vec<_> = schedule::allowed(&presolved.options).into_iter().filter_map(planned).collect();
+    plan.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    if presolved.residuals.is_empty() {
+        let (seconds, method) = (presolved.composing_seconds(), "presolve".to_owned());
+        plan.push(PlannedMethod { method, seconds, bytes: 0.0, fits: true, predicted_bound: None });
+    }
+    plan
 }

@@ -1,40 +1,31 @@
-//! Untrusted heuristics that look for proofs, one file per method, and the portfolio that runs them.
+//! Untrusted heuristics that look for proofs, and the scheduler that runs them.
 //!
-//! A prover reads the polynomial of a checked [`Replay`](squarecert_proof::Replay), finds a step, and offers
-//! the extended replay to the session. Whatever it gets wrong is rejected there, so it is free to use single
-//! precision and estimates, and to stop at any iterate.
+//! `presolve` turns a problem into independent *residuals*. Each `Engine` that suits a residual becomes a
+//! `Task`, and `schedule` gives the tasks turns. A task reads a checked
+//! [`Replay`](squarecert_proof::Replay), finds a step, and offers the extended replay. Whatever it gets wrong
+//! is rejected there, so it is free to use single precision and estimates, and to stop at any iterate.
 
-mod balance;
-mod branch;
-mod capping;
 mod ceilings;
-
-mod certify;
-mod cuts;
-mod enumerate;
-mod expansion;
-mod forest;
-mod gauss;
+mod engine;
+mod incumbent;
 mod inspect;
-mod learning;
-mod majorant;
-pub mod mixing;
-mod neighbourhood;
+mod logic;
 mod options;
 mod outcome;
-mod penalty;
-mod portfolio;
-mod propagate;
-mod sdp;
-mod session;
+mod presolve;
+mod primal;
+mod relax;
+mod residual;
+mod schedule;
 mod solve;
-mod sos;
-mod spectral;
+mod task;
 #[cfg(test)]
 mod tests;
-mod textbook;
+mod tree;
 
 pub use inspect::{FourierLevel, Inspection, MatrixNorms, PlannedMethod, inspect};
-pub use options::{Goal, Method, Options};
-pub use outcome::{Outcome, Progress, Refusal, Solution, Status, Stop};
+pub use options::{Focus, Goal, Method, Options};
+pub use outcome::{EngineStatistics, Outcome, Progress, Refusal, Solution, Status, Stop};
+pub use relax::mixing;
+pub use schedule::engine_names;
 pub use solve::solve;

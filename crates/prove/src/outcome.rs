@@ -1,5 +1,7 @@
 //! What a run reports, while it lasts and when it ends.
 
+use std::sync::Arc;
+
 use squarecert_model::Decimal;
 use squarecert_proof::Verified;
 
@@ -43,7 +45,11 @@ pub enum Stop {
     Solved,
     /// The bound is at least as good as the target.
     Target,
-    /// Nothing is left that could improve the answer in time.
+    /// The gap is as small as was asked for.
+    Gap,
+    /// The best assignment is as good as was asked for.
+    Value,
+    /// More time could not change the answer.
     Exhausted,
     /// The time limit came, or was so near that a step was cut short.
     TimeLimit,
@@ -65,6 +71,25 @@ pub struct Outcome {
     /// An estimate, never a bound: the best certificate's excess over the mean of the objective, divided by
     /// the excess that an assignment without violations would have. Below 1 would have refuted.
     pub closest_ratio: Option<f64>,
+    /// The engines that had a turn.
+    pub statistics: Vec<EngineStatistics>,
+}
+
+/// What one engine took and gave, over all parts of the problem.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EngineStatistics {
+    /// One of the [`engine_names`](crate::engine_names).
+    pub name: &'static str,
+    /// Its turns by the clock. Those of different engines overlap.
+    pub seconds: f64,
+    /// How far it moved the bound, in the file's units.
+    pub bound_gain: f64,
+    /// How far it improved on an assignment.
+    pub best_gain: f64,
+    /// Claims that rested on an estimate, and that the checker turned down.
+    pub retries: usize,
+    /// Other steps that the checker rejected. Each is a fault of the engine, which cost time but no truth.
+    pub rejections: usize,
 }
 
 impl Outcome {
@@ -87,6 +112,10 @@ pub struct Progress {
     pub bound: Option<Decimal>,
     /// The value of the best assignment.
     pub best: Option<Decimal>,
+    /// That assignment.
+    pub solution: Option<Arc<Solution>>,
+    /// What made the latest improvement, on either side.
+    pub method: String,
 }
 
 /// Why a named method cannot run, and what would.

@@ -1,5 +1,6 @@
 //! Shares a budget among the strategies and the threads, and keeps the best assignment.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use rand::rngs::SmallRng;
@@ -51,7 +52,9 @@ const POLISH: Strategy = Strategy::Anneal(Heat::Polish);
 
 /// A local search that remembers its best assignment from one run to the next.
 pub struct Search {
-    model: Model,
+    model: Arc<Model>,
+    /// How many replicas run at once.
+    threads: usize,
     /// No assignment costs less.
     least_cost: i128,
     best: Point,
@@ -69,21 +72,47 @@ impl Search {
             Model::Quadratic(_) => problem.least_conceivable_cost(),
             Model::Network(network) => network.offset,
         };
+        Self::on(Arc::new(model), least_cost, problem.variables(), seed)
+    }
+
+    /// Another search of the same problem, from the beginning, which shares this one's model.
+    pub fn restarted(&self, seed: u64) -> Self {
+        Self::on(self.model.clone(), self.least_cost, self.best.values.len(), seed)
+    }
+
+    fn on(model: Arc<Model>, least_cost: i128, variables: usize, seed: u64) -> Self {
         let mut rng = SmallRng::seed_from_u64(seed);
-        let values = (0..problem.variables()).map(|_| rng.random()).collect();
+        let values = (0..variables).map(|_| rng.random()).collect();
         let best = Point { score: Score { infeasibility: usize::MAX, cost: 0 }, values };
-        Self { model, least_cost, best, started: false, rng }
+        Self { model, threads: rayon::current_num_threads(), least_cost, best, started: false, rng }
     }
 
-    /// About how much memory a search on the current pool takes.
-    pub fn bytes(problem: &Problem) -> f64 {
-        let threads = rayon::current_num_threads();
+    /// Sets how many threads a run may use. At first that is all of the current pool.
+    pub fn set_threads(&mut self, threads: usize) {
+        self.threads = threads.max(1);
+    }
+
+    /// The cost of the best feasible assignment that it has seen.
+    pub fn best_cost(&self) -> Option<i128> {
+        (self.best.score.infeasibility == 0).then_some(self.best.score.cost)
+    }
+
+    /// About how much memory the model takes.
+    pub fn model_bytes(problem: &Problem) -> f64 {
+        Self::bytes(problem, |(shared, _)| shared)
+    }
+
+    /// About how much more each thread of a run takes.
+    pub fn thread_bytes(problem: &Problem) -> f64 {
+        Self::bytes(problem, |(_, own)| own)
+    }
+
+    fn bytes(problem: &Problem, part: fn((usize, usize)) -> usize) -> f64 {
         let sizes = [problem.constraint_count(), problem.literal_count(), problem.variables()];
-        sizes.iter().zip(BYTES).map(|(size, (shared, own))| size * (shared + threads * own)).sum::<usize>()
-            as f64
+        sizes.iter().zip(BYTES).map(|(size, bytes)| size * part(bytes)).sum::<usize>() as f64
     }
 
-    /// Searches for about `work` nanoseconds, counted in operations, on each thread of the current pool.
+    /// Searches for about `work` nanoseconds, counted in operations, on each of its threads.
     ///
     /// A `start`, with one value per variable, is polished first. The run ends early at a cost of `floor`
     /// or less, or at the deadline. `report` receives feasible assignments, each cheaper than all that this
@@ -129,7 +158,7 @@ impl Search {
 
     /// The strategies in order, each with its percentage of the work.
     fn plan(&self, work: u64) -> &'static [(Strategy, u64)] {
-        let Model::Network(network) = &self.model else {
+        let Model::Network(network) = &*self.model else {
             return if self.model.is_leisurely(work) { &[(MELT, 75), (POLISH, 25)] } else { &[(MELT, 100)] };
         };
         let Score { infeasibility, cost } = self.best.score;
@@ -155,7 +184,7 @@ impl Search {
         floor: i128,
         deadline: &Deadline,
     ) {
-        let threads = if work < PARALLEL_WORK { 1 } else { rayon::current_num_threads() };
+        let threads = if work < PARALLEL_WORK { 1 } else { self.threads };
         let seeds: Vec<u64> = (0..threads).map(|_| self.rng.random()).collect();
         let (start, finish_line) = (start.unwrap_or(&self.best.values), AtomicU64::new(u64::MAX));
         let explore = |&seed: &u64| {
@@ -185,7 +214,7 @@ impl Search {
             if point.score <= self.best.score {
                 std::mem::swap(&mut point, &mut self.best);
             }
-            match &self.model {
+            match &*self.model {
                 Model::Quadratic(quadratic) if comparable && !deadline.expired() => {
                     self.best = quadratic.recombine(&self.best.values, &point.values);
                 }

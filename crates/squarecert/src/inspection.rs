@@ -26,7 +26,7 @@ impl<'a> InspectionReport<'a> {
         if deadline.expired() {
             return Err(Error::Usage("stopped before the problem was inspected; raise time_limit".into()));
         }
-        Ok(Self { instance, inspection })
+        Ok(Self { instance, inspection: inspection? })
     }
 }
 

@@ -198,6 +198,8 @@ fn why_stopped(answer: &Answer) -> &'static str {
         Stop::Solved if answer.status() != answer.outcome.status() => "nothing left to try",
         Stop::Solved => "solved",
         Stop::Target => "target reached",
+        Stop::Gap => "gap reached",
+        Stop::Value => "value reached",
         Stop::Exhausted => "nothing left to try",
         Stop::TimeLimit => "time limit",
         Stop::Interrupted => "interrupted",

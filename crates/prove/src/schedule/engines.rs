@@ -1,0 +1,34 @@
+//! The table of engines.
+
+use crate::engine::Engine;
+use crate::{Method, Options, logic, primal, relax};
+
+/// Those that `auto` chooses from. On a tie the earlier one has its turn first.
+const AUTO: &[&dyn Engine] = &[
+    &primal::LocalSearch,
+    &logic::Enumeration,
+    &logic::BucketElimination,
+    &logic::Gauss,
+    &logic::ClauseLearning,
+    &relax::Semidefinite,
+    &relax::Majorants,
+    &relax::Spectral,
+    &relax::Kikuchi,
+    &relax::SumsOfSquares,
+];
+
+/// The names that [`Options::engine`] takes.
+pub fn engine_names() -> impl Iterator<Item = &'static str> {
+    AUTO.iter().map(|engine| engine.name())
+}
+
+/// The engines that the options allow.
+pub fn allowed(options: &Options) -> Vec<&'static dyn Engine> {
+    let chosen = |engine: &&dyn Engine| {
+        options.engine.as_ref().is_none_or(|name| [name, primal::LocalSearch.name()].contains(&engine.name()))
+    };
+    match options.method {
+        Method::Auto => AUTO.iter().copied().filter(chosen).collect(),
+        _ => vec![&super::named::Named],
+    }
+}

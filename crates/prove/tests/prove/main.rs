@@ -1,3 +1,0 @@
-//! The provers, through `solve`, against brute force and the checker.
-
-mod sos;

@@ -34,13 +34,22 @@ fn degree_two_copes_with_weights_over_twelve_orders_of_magnitude() {
 fn cutting_planes_close_what_the_relaxation_leaves() {
     // Odd cycles are all that a planar grid needs, and a clique needs longer sums.
     let rng = &mut rng(1);
-    let neighbours = (0..900).flat_map(|a| [(a, a + 1), (a, a + 30)]).filter(|&(a, b)| b < 900 && (b - a > 1 || b % 30 > 0));
+    let neighbours = (0..900)
+        .flat_map(|a| [(a, a + 1), (a, a + 30)])
+        .filter(|&(a, b)| b < 900 && (b - a > 1 || b % 30 > 0));
     let grid = graph(neighbours.map(|(a, b)| (a, b, if rng.random() { 1.0 } else { -1.0 })));
-    let clique = graph((0..40).flat_map(|a| (0..a).map(move |b| (a, b))).map(|(a, b)| (a, b, rng.random_range(-9..9).into())));
+    let clique = graph(
+        (0..40)
+            .flat_map(|a| (0..a).map(move |b| (a, b)))
+            .map(|(a, b)| (a, b, rng.random_range(-9..9).into())),
+    );
     for problem in [grid, clique] {
         let outcome = solved(&problem, Options::default());
         let optimum = outcome.verified.bound().unwrap().to_f64();
-        assert_eq!((outcome.status(), &outcome.method[..]), (Status::Optimal, "degree-2 SDP with cutting planes"));
+        assert_eq!(
+            (outcome.status(), &outcome.method[..]),
+            (Status::Optimal, "degree-2 SDP with cutting planes")
+        );
         assert!(relaxation(&problem, Method::Sos { degree: Some(2) }) > 1.02 * optimum);
     }
 }

@@ -74,6 +74,9 @@ async fn branch_and_cut(task: &mut Task) -> Option<()> {
     };
     if start.polynomial().degree() == 2 {
         sdp::prove(task, &start).await;
+    } else {
+        // On a linear objective, cuts would drown the constraints' multipliers.
+        prove_with_constraints(task, &start).await;
     }
     let branching = task.problem.variables() <= BRANCHING_VARIABLES;
     let mut influence = vec![0.0; task.problem.variables()];

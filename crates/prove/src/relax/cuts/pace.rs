@@ -17,12 +17,12 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// On a small graph the search for cuts limits progress, and on a large one the ascent does.
+    /// Where the search for cuts limits progress.
+    pub const BRISK: Self = Self { penalty: 4.0, updates: 2, steps: 10, noise: 0.1, idle: 0.01 };
+    /// Where the ascent does: on a large graph, or without cuts.
+    pub const STEADY: Self = Self { penalty: 1.0, updates: 4, steps: 12, noise: 0.01, idle: 0.0 };
+
     pub fn for_nodes(nodes: usize) -> Self {
-        if nodes <= DENSE_NODES {
-            Self { penalty: 4.0, updates: 2, steps: 10, noise: 0.1, idle: 0.01 }
-        } else {
-            Self { penalty: 1.0, updates: 4, steps: 12, noise: 0.01, idle: 0.0 }
-        }
+        if nodes <= DENSE_NODES { Self::BRISK } else { Self::STEADY }
     }
 }

@@ -6,6 +6,7 @@ use squarecert_proof::Replay;
 
 use super::inequality::Source;
 use super::lagrangian::{Lagrangian, REFITTED_NODES};
+use super::pace::Pace;
 use super::progress::{History, Trend};
 use super::{certify, separate};
 use crate::engine::Need;
@@ -55,6 +56,9 @@ pub async fn improve(task: &mut Task, tree: &Tree, base: &Replay, effort: Effort
         "degree-2 SDP with cutting planes"
     };
     let mut solver = set_up(task, base).await?;
+    if effort == Effort::Constraints {
+        solver.pace = Pace::STEADY;
+    }
     let (mut history, mut best) = (History::default(), None::<Candidate>);
     // What the last check took, and how far the least estimate fell short of what it could prove.
     let (mut next_check, mut check_seconds, mut bias) = (FIRST_CHECKPOINT, 0.0, 0.0);

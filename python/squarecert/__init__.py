@@ -7,7 +7,7 @@ from ._check import check, score
 from ._native import InputError, Proof, ProofError, SquarecertError, __version__
 from ._problem import Not, Problem, generate
 from ._pseudoexpectation import Pseudoexpectation, pseudoexpectation
-from ._results import Inspection, Progress, Refutation, Result, Scores, Sweep, Verified
+from ._results import Inspection, Progress, Refutation, Result, Scores, Solution, Sweep, Verified
 from ._solve import bound, inspect, refute
 from ._sweep import sweep
 
@@ -42,6 +42,7 @@ __all__ = [
     "Refutation",
     "Result",
     "Scores",
+    "Solution",
     "SquarecertError",
     "Sweep",
     "Verified",

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _native
-from ._inputs import Reading, convert
+from ._inputs import Reading, convert, existing_files
 from ._native import Proof, ProofError
 from ._results import Result, Scores, Verified, optional_number, safe_number
 
@@ -82,10 +82,9 @@ def score(
     """
     end = time.perf_counter() + time_limit
     core, labels = convert(problem, Reading(format, objective, assume, instance), time_limit, memory_limit)
-    inputs = [path for path in (problem, samples, proof) if isinstance(path, str | os.PathLike)]
     given = labels.samples(core, samples)
     checked = None if proof is None else _replay(core, proof, exact, end, memory_limit, threads)
-    text, svg = given.score(core, checked, plot, [path for path in inputs if os.path.isfile(path)])
+    text, svg = given.score(core, checked, plot, existing_files(problem, samples, proof))
     report = json.loads(text, parse_float=str)
     return Scores(
         sense=report["sense"],

@@ -52,6 +52,11 @@ def convert(source: Any, reading: Reading, time_limit: float, memory_limit: int 
     )
 
 
+def existing_files(*inputs: Any) -> list[Any]:
+    """Those that name a file, which no output may overwrite."""
+    return [path for path in inputs if isinstance(path, str | os.PathLike) and os.path.isfile(path)]
+
+
 def _from_file(path: Any, reading: Reading, time_limit: float, memory_limit: int | str | None) -> Converted:
     assume = reading.assume.split(",") if isinstance(reading.assume, str) else list(reading.assume or ())
     choices = (reading.format, reading.objective, assume, reading.instance)

@@ -50,6 +50,15 @@ class Labels:
             start += count
         return assignment
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"constraints": {}} | state)
+
+    def encoded(self, bits: str) -> Encoded:
+        """For the labels that 0.1.0 pickled, among whose bits some could be spins."""
+        spins = self.__dict__.get("spins")
+        pairs = zip(self.names, bits, strict=True)
+        return tuple("-1" if bit == "0" and name in spins else bit for name, bit in pairs) if spins else bits
+
     def name_constraints(self, constraints: Iterable[Any] | None) -> tuple[Any, ...] | None:
         """The user's names for these constraints of the core."""
         return None if constraints is None else tuple(self.constraints.get(c, c) for c in constraints)
@@ -57,14 +66,23 @@ class Labels:
     def reword(self, reason: str) -> str:
         """The core's reason for rejecting an assignment, with the user's name for the constraint."""
         return re.sub(
-            r"(?<=constraint )\d+$", lambda m: repr(self.constraints.get(int(m[0]), int(m[0]))), reason
+            r"(?<=constraint )\d+(?=\)|$)", lambda m: repr(self.constraints.get(int(m[0]), int(m[0]))), reason
         )
 
     def samples(self, core: _native.Problem, given: Any) -> _native.Samples:
         """The core's form of one assignment or several, however they are held."""
         if isinstance(given, os.PathLike) or (isinstance(given, str) and given.strip("01")):
             return _native.Samples.load(core, given)
-        return _native.Samples(core, map(self._one_hot, self._rows(given)))
+        try:
+            return _native.Samples(core, map(self._one_hot, self._rows(given)))
+        except InputError as error:
+            names, first, _ = core.naming()
+            if names is None:
+                # The core knows these variables only by their numbers.
+                error.args = (
+                    re.sub(r"`(\d+)`(?= is)", lambda m: repr(self.names[int(m[1]) - first]), str(error)),
+                )
+            raise
 
     def _rows(self, given: Any) -> Iterator[Sequence[Any]]:
         if is_a(given, "dimod", "SampleSet"):

@@ -116,17 +116,7 @@ class Proof:
 
 @final
 class Settings:
-    def __new__(
-        cls,
-        *,
-        method: str | None = None,
-        degree: int | None = None,
-        level: int | None = None,
-        target: _Number | None = None,
-        exact: bool = False,
-        memory_limit: int | str | None = None,
-        seed: int = 0,
-    ) -> Self: ...
+    def __new__(cls, choices: dict[str, Any]) -> Self: ...
 
 @final
 class Recipe:
@@ -193,7 +183,7 @@ def read_program(
 ) -> Problem: ...
 def solve(
     problem: Problem, settings: Settings, call: dict[str, Any]
-) -> tuple[str, str | None, Proof, list[str]]: ...
+) -> tuple[str, list[tuple[str, str]], Proof, list[str]]: ...
 def inspect(
     problem: Problem, settings: Settings, time_limit: float, threads: int | None
 ) -> tuple[str, str]: ...

@@ -33,6 +33,21 @@ class Verified:
 
 
 @dataclass(frozen=True)
+class Solution:
+    """A feasible assignment and its value."""
+
+    value: int | float
+    bits: str = field(repr=False)
+    _encoded: Encoded = field(repr=False)
+    _labels: Labels = field(repr=False)
+
+    @cached_property
+    def assignment(self) -> dict[Any, Any]:
+        """The values under the input's own labels."""
+        return self._labels.decode(self._encoded)
+
+
+@dataclass(frozen=True)
 class Result(Verified):
     """A proved bound, its proof, and the best assignment found."""
 
@@ -53,15 +68,26 @@ class Result(Verified):
     conflict: tuple[Any, ...] | None = field(repr=False)
     """If the problem is infeasible, a few constraints that cannot all hold."""
     proof: Proof = field(repr=False, compare=False)
-    bits: str | None = field(repr=False)
-    """The assignment as one `0` or `1` per bit of the problem."""
-    _encoded: Encoded | None = field(repr=False)
-    _labels: Labels = field(repr=False)
+    solutions: tuple[Solution, ...] = field(repr=False)
+    """The best distinct assignments, best first: as many as were asked for and found."""
 
-    @cached_property
+    @property
     def assignment(self) -> dict[Any, Any] | None:
         """The best assignment found, under the input's own labels and values."""
-        return None if self._encoded is None else self._labels.decode(self._encoded)
+        return self.solutions[0].assignment if self.solutions else None
+
+    @property
+    def bits(self) -> str | None:
+        """The same as one `0` or `1` per bit of the problem."""
+        return self.solutions[0].bits if self.solutions else None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # 0.1.0 pickled one assignment's bits and labels.
+        if "solutions" not in state:
+            bits, labels = state.pop("bits"), state.pop("_labels")
+            found = () if bits is None else (Solution(state["best"], bits, labels.encoded(bits), labels),)
+            state |= {"solutions": found, "violated": None, "conflict": None}
+        self.__dict__.update(state)
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ import time
 import warnings
 from collections.abc import Callable, Iterable
 from inspect import signature
-from typing import Any
+from typing import Any, Literal
 
 from . import _native
-from ._inputs import Reading, convert
+from ._inputs import Reading, convert, existing_files
 from ._native import InputError
-from ._problem import Number, Problem
+from ._problem import Number, Problem, to_number
 from ._progress import status_line
-from ._results import Inspection, Progress, Refutation, Result, optional_number, safe_number
+from ._results import Inspection, Progress, Refutation, Result, Solution, optional_number, safe_number
 
 Reporter = bool | Callable[[Progress], object] | None
 
@@ -25,6 +25,11 @@ def bound(
     *,
     time_limit: float = 60,
     target: Number | None = None,
+    stop_at: Number | None = None,
+    gap: float | str | None = None,
+    focus: Literal["bound", "best"] | None = None,
+    start: Any = None,
+    solutions: int = 1,
     method: str | None = None,
     degree: int | None = None,
     level: int | None = None,
@@ -40,6 +45,7 @@ def bound(
     plot: str | os.PathLike[str] | None = None,
     explain: bool = False,
     progress: Reporter = None,
+    callback: Callable[[Solution], object] | None = None,
 ) -> Result:
     """Find a good assignment and prove a bound on the optimum.
 
@@ -48,6 +54,11 @@ def bound(
             QUBO dictionary, or an `(h, J)` pair.
         time_limit: Seconds, reading and checking included. `math.inf` is no limit.
         target: Stop once the bound is at least this good.
+        stop_at: Stop once the best assignment is at least this good.
+        gap: Stop once the gap is at most this share of the best value, as `0.01` or `"1%"`.
+        focus: Spend nearly all the time on one side.
+        start: Assignments to begin from, in any form that `score` takes.
+        solutions: How many of the best distinct assignments to keep.
         method: `"auto"`, `"textbook"`, `"spectral"`, `"sos"` or `"gauss"`.
         degree: The degree of the proof. Implies `"sos"`.
         level: The Kikuchi level. Implies `"spectral"`.
@@ -64,6 +75,7 @@ def bound(
         explain: Spend all the time that is left on narrowing a `conflict`.
         progress: Whether to show a status line (by default, on a terminal or in a notebook), or
             a function to call with each `Progress`.
+        callback: Called with each assignment that is the best so far. It stops the run by returning true.
 
     Raises:
         InputError: The problem or an option is malformed.
@@ -96,7 +108,7 @@ def inspect(
     threads: int | None = None,
 ) -> Inspection:
     """Describe a problem, and predict what each method would reach and cost within the limits."""
-    settings = _native.Settings(memory_limit=memory_limit)
+    settings = _native.Settings({"memory_limit": memory_limit})
     core, _ = convert(problem, Reading(format, objective, assume, instance), time_limit, memory_limit)
     text, tables = _native.inspect(core, settings, time_limit, threads)
     report = json.loads(text)
@@ -105,46 +117,51 @@ def inspect(
     return Inspection(**report | {"arities": arities, "notes": tuple(report["notes"]), "_tables": tables})
 
 
-def _solve(problem: Any, progress: Reporter, **options: Any) -> dict[str, Any]:
+def _solve(
+    problem: Any, progress: Reporter, callback: Callable[[Solution], object] | None, **options: Any
+) -> dict[str, Any]:
     """The fields of a result."""
-    start = time.perf_counter()
-    reading = Reading(*map(options.pop, ("format", "objective", "assume", "instance")))
-    call = {
-        name: options.pop(name) for name in ("refuting", "time_limit", "threads", "log", "plot", "explain")
-    }
-    settings = _native.Settings(**options)
-    core, labels = convert(problem, reading, call["time_limit"], options["memory_limit"])
+    clock, start = time.perf_counter(), options["start"]
+    settings = _native.Settings(options)
+    reading = Reading(options["format"], options["objective"], options["assume"], options["instance"])
+    core, labels = convert(problem, reading, options["time_limit"], options["memory_limit"])
+
+    def solution(value: str, bits: str) -> Solution:
+        values = core.decode(bits)
+        return Solution(to_number(value), bits, bits if values is None else tuple(values), labels)
+
     with status_line(False if callable(progress) else progress) as show:
 
-        def relay(stage: str, proved: str | None, best: str | None) -> None:
-            seconds = time.perf_counter() - start
+        def relay(stage: str, proved: str | None, best: str | None, bits: str | None) -> bool:
+            seconds = time.perf_counter() - clock
             if callable(progress):
-                safe = safe_number(proved, core.sense)
-                progress(Progress(seconds, stage, safe, optional_number(best)))
+                progress(Progress(seconds, stage, safe_number(proved, core.sense), optional_number(best)))
             elif show:
                 show(f"{seconds:.1f} s  bound {proved or '-'}  best {best or '-'}  {stage}")
+            return bool(callback and best and bits is not None and callback(solution(best, bits)))
 
-        call["listener"] = relay if show or callable(progress) else None
-        call["source"] = problem if isinstance(problem, str | os.PathLike) else None
-        call["elapsed"] = time.perf_counter() - start
-        text, bits, proof, failures = _native.solve(core, settings, call)
+        call = {
+            "start": None if start is None else labels.samples(core, start),
+            "inputs": existing_files(problem, start),
+            "listener": relay if show or callback or callable(progress) else None,
+            "wants_bits": callback is not None,
+            "elapsed": time.perf_counter() - clock,
+        }
+        text, found, proof, failures = _native.solve(core, settings, options | call)
     # An exception here would cost the result.
     for failure in failures:
         warnings.warn(failure, RuntimeWarning, stacklevel=3)
     report: dict[str, Any] = json.loads(text, parse_float=str)
-    values = None if bits is None else core.decode(bits)
     return {name: report[name] for name in report.keys() - {"format", "objective", "assignment"}} | {
         "bound": safe_number(report["bound"], core.sense),
         "relaxation": safe_number(report["relaxation"], core.sense),
         "best": optional_number(report["best"]),
         "gap": optional_number(report["gap"]),
         "variables": len(labels.names),
-        "seconds": time.perf_counter() - start,
-        "notes": tuple(report["notes"]),
+        "seconds": time.perf_counter() - clock,
+        "notes": tuple(map(labels.reword, report["notes"])),
         "violated": labels.name_constraints(report["violated"]),
         "conflict": labels.name_constraints(report["conflict"]),
         "proof": proof,
-        "bits": bits,
-        "_encoded": bits if values is None else tuple(values),
-        "_labels": labels,
+        "solutions": tuple(solution(*each) for each in found),
     }

@@ -39,13 +39,7 @@ class Experiment:
         """The core's form, which does not pickle."""
         recipe = _native.Recipe(self.predicate, self.arity, self.model, self.repeats, self.planted)
         method = self.method or (None if self.degree else "spectral")
-        settings = _native.Settings(
-            method=method,
-            degree=self.degree,
-            level=self.level,
-            exact=self.exact,
-            memory_limit=self.memory_limit,
-        )
+        settings = _native.Settings(vars(self) | {"method": method})
         return _native.Experiment(recipe, settings, self.time_limit)
 
     def __call__(self, cell: Cell) -> str:

@@ -12,6 +12,7 @@ import pytest
 
 import squarecert
 from squarecert import Not, Problem
+from squarecert._inputs import Labels
 from squarecert._results import safe_number
 
 ROOT = Path(__file__).parents[2]
@@ -37,6 +38,22 @@ def test_problems_and_results_pickle():
     assert again == result and again.assignment["a"] and again.assignment["b"]
     assert squarecert.check(problem_again, again.proof).bound == result.bound
     assert "<td>optimal</td>" in again._repr_html_() and "status='optimal'" in repr(again)
+
+
+def test_a_result_that_the_first_release_pickled_still_opens():
+    result, labels, stored = (
+        squarecert.bound({("s", "x"): 1}),
+        object.__new__(Labels),
+        object.__new__(squarecert.Result),
+    )
+    labels.__setstate__({"names": ["s", "x"], "values": (0, 1), "spins": frozenset("s")})
+    fields = {
+        name: value
+        for name, value in vars(result).items()
+        if name not in ("solutions", "violated", "conflict")
+    }
+    stored.__setstate__(fields | {"bits": "00", "_labels": labels})
+    assert (stored.assignment, stored.bits, stored.best) == ({"s": -1, "x": 0}, "00", 0)
 
 
 def test_a_proof_is_accepted_in_every_form_and_by_the_command(tmp_path):
@@ -109,6 +126,24 @@ def test_a_check_that_runs_out_is_no_rejection(endless):
     result = squarecert.bound(endless, method="spectral")
     with pytest.raises(TimeoutError, match="neither accepted nor rejected"):
         squarecert.check(endless, result, time_limit=0)
+
+
+def test_a_callback_gets_each_assignment_and_can_stop_the_run(endless, tmp_path):
+    seen = []
+    enough = (
+        squarecert.bound(endless, time_limit=0.3, log=tmp_path / "l.csv", plot=tmp_path / "p.svg").best + 50
+    )
+    result = squarecert.bound(
+        endless, time_limit=3600, callback=lambda found: seen.append(found) or found.value <= enough
+    )
+    values = [endless.value(found.assignment) for found in seen]
+    assert values == [found.value for found in seen] == sorted(set(values), reverse=True)
+    assert result.stopped == "interrupted" and result.best <= values[-1] <= enough
+    assert (
+        f",{enough - 50}," in (tmp_path / "l.csv").read_text() and "<svg" in (tmp_path / "p.svg").read_text()
+    )
+    again = squarecert.bound(endless, start=result, time_limit=0)
+    assert again.best <= result.best
 
 
 def test_an_exception_in_the_callback_stops_a_call(endless):

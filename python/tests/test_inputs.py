@@ -234,6 +234,20 @@ def test_the_sampler_follows_dimods_interface():
     assert sampler.sample(dimod.BQM({}, {}, 1.5, "SPIN")).info["bound"] == 1.5
 
 
+def test_the_sampler_takes_initial_states_and_returns_the_best_reads():
+    sampler, model = (
+        SquarecertSampler(),
+        dimod.generators.gnp_random_bqm(list("zyxwvutsrq"), 0.6, "SPIN", random_state=2),
+    )
+    every = dimod.ExactSolver().sample(model).truncate(30)
+    reads = sampler.sample(model, num_reads=30, time_limit=None, seed=None, initial_states=None)
+    dimod.testing.assert_sampleset_energies(reads, model)
+    assert len(reads.aggregate()) == 30 and reads.record.energy == pytest.approx(sorted(every.record.energy))
+    for states in (every, every.change_vartype("BINARY", inplace=False), every.first.sample, every.samples()):
+        hurried = sampler.sample(model, initial_states=states, time_limit=0)
+        assert hurried.first.energy == pytest.approx(every.first.energy)
+
+
 @pytest.mark.parametrize("sense", ["min", "max"])
 def test_a_problem_of_python_predicates(sense):
     problem = Problem(sense=sense)

@@ -61,6 +61,8 @@ pub struct Options {
     pub focus: Option<Focus>,
     /// Assignments to begin from. The search tries to repair one that breaks a hard constraint.
     pub start: Vec<Vec<bool>>,
+    /// How many of the best distinct assignments `squarecert::Solver` keeps. [`solve`](crate::solve) finds one.
+    pub solutions: usize,
     /// With [`Method::Auto`], run only this one of the [engines](crate::engine_names) beside the search.
     pub engine: Option<String>,
     /// Return at the deadline without waiting for the threads, which suits a process that is about to exit.
@@ -83,6 +85,7 @@ impl Default for Options {
             stop_at: None,
             focus: None,
             start: vec![],
+            solutions: 1,
             engine: None,
             detach: false,
             exact: false,

@@ -2,7 +2,7 @@
 
 use squarecert_formats::Origin;
 
-use crate::{Conflict, Decimal, History, Instance, Outcome, Proof, Status};
+use crate::{Conflict, Decimal, History, Instance, Outcome, Proof, Solution, Status};
 
 /// The answer of [`refute`](crate::refute).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub struct Answer {
     pub instance: Instance,
     /// What the solver returned.
     pub outcome: Outcome,
+    /// The best distinct assignments, best first, if more than one was asked for.
+    pub solutions: Option<Vec<Solution>>,
     /// The answer of a refutation.
     pub verdict: Option<Verdict>,
     /// Constraints that cannot all hold, if the instance is infeasible.
@@ -57,6 +59,11 @@ impl Answer {
     /// The problem's bits in the best feasible assignment found.
     pub fn assignment(&self) -> Option<&[bool]> {
         self.outcome.best.as_ref().map(|best| &best.assignment[..])
+    }
+
+    /// The [`solutions`](Self::solutions) or, if only one was asked for, the best.
+    pub fn ranked(&self) -> &[Solution] {
+        self.solutions.as_deref().unwrap_or(self.outcome.best.as_slice())
     }
 
     /// The name and the value of each of the user's variables in that assignment.

@@ -25,7 +25,7 @@ impl History {
     pub(crate) fn record(&mut self, seconds: f64, progress: &Progress) {
         let (best, bound) = (progress.best, progress.bound);
         if self.0.last().map_or((None, None), |last| (last.best, last.bound)) != (best, bound) {
-            self.0.push(Improvement { seconds, best, bound, method: progress.stage.clone() });
+            self.0.push(Improvement { seconds, best, bound, method: progress.method.clone() });
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use squarecert_formats::{Arithmetic, Input, Legend, Origin, Reading, Sample, read_assignments, write_file};
 
-use crate::{Decimal, FileError, Format, Parsed, Problem, read_path};
+use crate::{Decimal, FileError, Format, Parsed, Problem, Solution, read_path};
 
 /// A problem, with the names of its variables and constraints. Clones share everything large.
 #[derive(Clone, Debug)]
@@ -78,6 +78,12 @@ impl Instance {
         let broken = || self.legend.broken(&self.problem, assignment).expect("only that leaves no cost");
         let cost = self.problem.cost(assignment).ok_or_else(broken)?;
         Ok(self.problem.value(cost + self.problem.rounding_loss(assignment)))
+    }
+
+    /// A solver's assignment with the value that [`value`](Self::value) gives it.
+    pub(crate) fn with_true_value(&self, solution: Solution) -> Solution {
+        let value = self.problem.value(solution.cost + self.problem.rounding_loss(&solution.assignment));
+        Solution { value, ..solution }
     }
 
     /// The objective at a user's assignment, or why it is infeasible.

@@ -62,8 +62,10 @@ mod memory;
 #[cfg(feature = "plot")]
 mod plots;
 mod report;
+mod reporter;
 mod score;
 mod settings;
+mod solutions;
 mod solver;
 pub mod sweep;
 
@@ -75,9 +77,9 @@ pub use history::{History, Improvement};
 pub use inspection::InspectionReport;
 pub use instance::{Given, Instance};
 pub use memory::MemoryWatch;
-pub use report::{Assignment, CheckReport, Constraints, Number, Report};
+pub use report::{Assignment, CheckReport, Constraints, Number, Ranked, Report};
 pub use score::{Proved, Scores};
-pub use settings::{METHOD_NAMES, choose_method, parse_bytes, usable_threads};
+pub use settings::{METHOD_NAMES, choose_focus, choose_method, parse_bytes, parse_share, usable_threads};
 pub use solver::{DEFAULT_TIME_LIMIT, Solver, bound, refute};
 pub use squarecert_complete as completion;
 pub use squarecert_formats::{
@@ -87,8 +89,8 @@ pub use squarecert_linalg::Deadline;
 pub use squarecert_model::{self as model, Decimal, Literal, Predicate, Problem, Sense, Weight, random};
 pub use squarecert_proof::{Assurance, Fault, Limits, Proof, Rejection, UnreadableProof, Verified, check};
 pub use squarecert_prove::{
-    FourierLevel, Goal, Inspection, MatrixNorms, Method, Options, Outcome, PlannedMethod, Progress, Refusal,
-    Solution, Status, Stop, inspect, solve,
+    EngineStatistics, Focus, FourierLevel, Goal, Inspection, MatrixNorms, Method, Options, Outcome,
+    PlannedMethod, Progress, Refusal, Solution, Status, Stop, inspect, solve,
 };
 pub use squarecert_sos as sos;
 pub use squarecert_tables as tables;

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use squarecert_formats::Origin;
 
 use crate::files::bits;
-use crate::{Answer, Decimal, Given, Instance, Objective, Scores, Stop, Verified};
+use crate::{Answer, Decimal, Given, Instance, Objective, Scores, Solution, Stop, Verified};
 
 /// A JSON number that never passes through a float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +54,15 @@ impl Serialize for Assignment {
             }
         }
     }
+}
+
+/// One of several solutions.
+#[derive(Clone, Debug, Serialize)]
+pub struct Ranked {
+    /// Its value.
+    pub value: Number,
+    /// The assignment.
+    pub assignment: Assignment,
 }
 
 /// Constraints. Each serializes as its name, else as its line, else as its position.
@@ -108,7 +117,10 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The best feasible assignment found.
     pub assignment: Option<Assignment>,
-    /// The soft constraints that it violates.
+    /// The best distinct assignments, best first, if more than one was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub solutions: Option<Vec<Ranked>>,
+    /// The soft constraints that `assignment` violates.
     pub violated: Option<Constraints>,
     /// Constraints that cannot all hold, if the problem is infeasible.
     pub conflict: Option<Constraints>,
@@ -136,6 +148,13 @@ impl Report {
             seconds: answer.seconds,
             notes: instance.notes.clone(),
             assignment: answer.assignment().map(|assignment| Assignment::new(instance, assignment)),
+            solutions: answer.solutions.as_ref().map(|solutions| {
+                let ranked = |each: &Solution| Ranked {
+                    value: Number(each.value),
+                    assignment: Assignment::new(instance, &each.assignment),
+                };
+                solutions.iter().map(ranked).collect()
+            }),
             violated: answer.violated().map(Constraints),
             conflict: answer.conflict.as_ref().map(|conflict| Constraints(conflict.constraints.clone())),
         }

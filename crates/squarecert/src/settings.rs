@@ -1,6 +1,6 @@
 //! Options as users spell them, on the command line and in Python.
 
-use crate::{Error, Method};
+use crate::{Error, Focus, Method};
 
 /// The names of the methods.
 pub const METHOD_NAMES: [&str; 5] = ["auto", "textbook", "spectral", "sos", "gauss"];
@@ -28,6 +28,24 @@ pub fn choose_method(
         }
         _ => usage(r#"degree=D goes only with method="sos", and level=L only with method="spectral""#),
     }
+}
+
+/// The side that `"bound"` or `"best"` names.
+pub fn choose_focus(name: &str) -> Result<Focus, Error> {
+    match name {
+        "bound" => Ok(Focus::Bound),
+        "best" => Ok(Focus::Best),
+        _ => Err(Error::Usage(format!("the focus is `bound` or `best`, not `{name}`"))),
+    }
+}
+
+/// A share such as `0.01` or `1%`.
+pub fn parse_share(text: &str) -> Result<f64, Error> {
+    let (number, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let share = number.trim().parse::<f64>().ok().filter(|share| share.is_finite() && *share >= 0.0);
+    share
+        .map(|share| share / whole)
+        .ok_or_else(|| Error::Usage(format!("`{text}` is not a share like 0.01 or 1%")))
 }
 
 /// Bytes, from a size such as `500MB` or `4GiB`. A bare `K`, `M`, `G` or `T` is binary, as for `sort`.

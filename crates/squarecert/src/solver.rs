@@ -2,18 +2,24 @@
 
 use std::time::Instant;
 
-use crate::conflict::{self, Conflict};
-use crate::history::History;
+use crate::conflict;
+use crate::reporter::{Listener, Reporter};
 use crate::{
-    Answer, Deadline, Error, Format, Goal, Instance, Options, Outcome, Progress, Solution, Stop, Verdict,
-    solve,
+    Answer, Deadline, Error, Format, Given, Goal, Instance, Options, Outcome, Progress, Solution, Status,
+    Stop, Verdict, solve,
 };
 
 /// The seconds that a run has unless it is told otherwise.
 pub const DEFAULT_TIME_LIMIT: f64 = 60.0;
 
-/// A conflict is narrowed for this long, or for as long as the run took, unless more is asked for.
-const LEAST_EXPLAINING_SECONDS: f64 = 1.0;
+/// Work that follows a run which was asked to stop early gets this long, or as long as the run took.
+const LEAST_FOLLOWING_SECONDS: f64 = 1.0;
+
+/// The share of the time that is kept back for finding further solutions.
+const RANKING_SHARE: f64 = 0.15;
+
+/// The most solutions that may be asked for.
+const MAX_SOLUTIONS: usize = 1_000_000;
 
 /// Finds a good assignment and proves a bound, with the default options.
 pub fn bound(instance: impl Into<Instance>) -> Result<Answer, Error> {
@@ -31,12 +37,11 @@ pub struct Solver<'a> {
     options: Options,
     time_limit: Option<f64>,
     deadline: Option<Deadline>,
-    start: Option<Instant>,
+    clock: Option<Instant>,
     explain: bool,
+    given: Vec<Given>,
     listener: Option<Listener<'a>>,
 }
-
-type Listener<'a> = Box<dyn FnMut(&Progress) + 'a>;
 
 impl<'a> Solver<'a> {
     /// A solver with these options.
@@ -57,10 +62,15 @@ impl<'a> Solver<'a> {
 
     /// Counts the answer's seconds from this moment, and not from the call.
     pub fn counting_from(self, start: Instant) -> Self {
-        Self { start: Some(start), ..self }
+        Self { clock: Some(start), ..self }
     }
 
-    /// Whether to spend all the time that is left on narrowing a [`Conflict`], also for a refuted formula.
+    /// Begins from these assignments too, as from [`Options::start`].
+    pub fn starting_from(self, given: Vec<Given>) -> Self {
+        Self { given, ..self }
+    }
+
+    /// Whether to spend all the time that is left on narrowing a [`Conflict`](crate::Conflict), also for a refuted formula.
     pub fn explain(self, explain: bool) -> Self {
         Self { explain, ..self }
     }
@@ -98,45 +108,116 @@ impl<'a> Solver<'a> {
         self.run(instance, Goal::Refute)
     }
 
-    fn run(mut self, instance: Instance, goal: Goal) -> Result<Answer, Error> {
-        let start = self.start.unwrap_or_else(Instant::now);
-        let default_limit = if self.deadline.is_some() { f64::INFINITY } else { DEFAULT_TIME_LIMIT };
-        let deadline =
-            self.deadline.unwrap_or_else(Deadline::never).within(self.time_limit.unwrap_or(default_limit));
-        let (options, mut history) = (Options { goal, ..self.options }, History::default());
-        let progress = &mut |progress: &Progress| {
-            history.record(start.elapsed().as_secs_f64(), progress);
-            self.listener.iter_mut().for_each(|listener| listener(progress));
-        };
-        let (problem, any_hard) = (&instance.problem, has_hard(&instance));
-        let outcome = if goal == Goal::Refute && !any_hard && instance.format != Format::Cnf {
-            // Nothing is asked, so the trivial bound and any assignment are the whole answer.
-            let outcome = solve(problem.clone(), &Options::default(), &deadline.within(0.0), progress)?;
-            let best = outcome.best.clone().or_else(|| {
-                let assignment = vec![false; problem.variables()];
-                problem.cost(&assignment).map(|cost| Solution {
-                    assignment,
-                    cost,
-                    value: problem.value(cost),
-                })
-            });
-            Outcome { best, stop: Stop::Solved, ..outcome }
-        } else {
-            solve(problem.clone(), &options, &deadline, progress)?
-        };
+    fn run(self, mut instance: Instance, goal: Goal) -> Result<Answer, Error> {
+        let Self { options, time_limit, deadline, clock, explain, given, listener } = self;
+        let (mut options, clock) = (Options { goal, ..options }, clock.unwrap_or_else(Instant::now));
+        let time_limit =
+            time_limit.unwrap_or(if deadline.is_some() { f64::INFINITY } else { DEFAULT_TIME_LIMIT });
+        let deadline = deadline.unwrap_or_else(Deadline::never).within(time_limit);
+        let briefly = || deadline.within(clock.elapsed().as_secs_f64().max(LEAST_FOLLOWING_SECONDS));
+        if !(1..=MAX_SOLUTIONS).contains(&options.solutions) {
+            return Err(Error::Usage(format!("solutions=N is from 1 to {MAX_SOLUTIONS}")));
+        }
+        let starts = take_starts(&mut instance, given, &mut options)?;
+        let ranks = options.solutions > 1;
+        let mut reporter = Reporter::new(&instance, options.solutions, clock, listener);
+        starts.into_iter().for_each(|start| reporter.offer(&start, "start"));
+
+        let first_deadline =
+            deadline.within(deadline.remaining() * if ranks { 1.0 - RANKING_SHARE } else { 1.0 });
+        let mut outcome =
+            solve_first(&instance, &options, &first_deadline, &mut |progress| reporter.relay(progress))?;
+        reporter.conclude(&mut outcome);
+        let mut is_ranked = true;
+        if let Some((ranking, best)) = reporter.ranking.as_mut().zip(outcome.best.as_ref()) {
+            let is_hurried = outcome.status() != Status::Optimal
+                && !matches!(outcome.stop, Stop::TimeLimit | Stop::Exhausted);
+            is_ranked =
+                ranking.extend(best, &options, &if is_hurried { briefly() } else { deadline.clone() });
+            is_ranked &= outcome.status() == Status::Optimal;
+            reporter.conclude(&mut outcome);
+        }
+        let (history, solutions) = reporter.finish();
+        if !is_ranked {
+            instance
+                .notes
+                .push("the solutions are the best that were found, and others may lie between them".into());
+        }
+
         let verdict = (goal == Goal::Refute).then(|| verdict(&instance, &outcome));
         let is_infeasible = outcome.verified.bound().is_none();
-        let conflict: Option<Conflict> =
-            (is_infeasible || self.explain && verdict == Some(Verdict::Unsatisfiable)).then(|| {
-                let seconds = if self.explain {
-                    f64::INFINITY
-                } else {
-                    start.elapsed().as_secs_f64().max(LEAST_EXPLAINING_SECONDS)
-                };
-                conflict::find(&instance, !is_infeasible, &options, &deadline.within(seconds))
-            });
-        Ok(Answer { instance, outcome, verdict, conflict, history, seconds: start.elapsed().as_secs_f64() })
+        let conflict = (is_infeasible || explain && verdict == Some(Verdict::Unsatisfiable)).then(|| {
+            conflict::find(
+                &instance,
+                !is_infeasible,
+                &options,
+                &if explain { deadline.clone() } else { briefly() },
+            )
+        });
+        Ok(Answer {
+            instance,
+            outcome,
+            solutions,
+            verdict,
+            conflict,
+            history,
+            seconds: clock.elapsed().as_secs_f64(),
+        })
     }
+}
+
+/// Adds the `given` assignments to the options' starts, notes the infeasible ones, and returns the others.
+fn take_starts(
+    instance: &mut Instance,
+    given: Vec<Given>,
+    options: &mut Options,
+) -> Result<Vec<Solution>, Error> {
+    let (problem, mut feasible, mut faults) = (instance.problem.clone(), vec![], vec![]);
+    let given = given.into_iter().map(|given| given.map(|sample| sample.assignment));
+    for (start, number) in std::mem::take(&mut options.start).into_iter().map(Ok).chain(given).zip(1..) {
+        match start {
+            Err(reason) => faults.push(format!("start {number} is set aside: {reason}")),
+            Ok(start) if start.len() != problem.variables() => {
+                let (found, wanted) = (start.len(), problem.variables());
+                return Err(Error::Usage(format!(
+                    "start {number} has {found} values for {wanted} variables"
+                )));
+            }
+            Ok(start) => {
+                match problem.cost(&start) {
+                    Some(cost) => feasible.push(Solution { assignment: start.clone(), cost, value: problem.value(cost) }),
+                    None => faults.extend(instance.legend.broken(&problem, &start).map(|origin| {
+                        format!("start {number} violates a hard constraint ({origin}), and is left for the search to repair")
+                    })),
+                }
+                options.start.push(start);
+            }
+        }
+    }
+    let others = faults.len().saturating_sub(1);
+    instance.notes.extend(faults.into_iter().next());
+    instance.notes.extend((others > 0).then(|| format!("{others} further starts are infeasible")));
+    feasible.sort_by_key(|start| start.cost);
+    Ok(feasible)
+}
+
+fn solve_first(
+    instance: &Instance,
+    options: &Options,
+    deadline: &Deadline,
+    progress: &mut dyn FnMut(&Progress),
+) -> Result<Outcome, Error> {
+    let problem = &instance.problem;
+    if options.goal == Goal::Optimise || has_hard(instance) || instance.format == Format::Cnf {
+        return Ok(solve(problem.clone(), options, deadline, progress)?);
+    }
+    // Nothing is asked, so the trivial bound and any assignment are the whole answer.
+    let outcome = solve(problem.clone(), &Options::default(), &deadline.within(0.0), progress)?;
+    let best = outcome.best.clone().or_else(|| {
+        let assignment = vec![false; problem.variables()];
+        problem.cost(&assignment).map(|cost| Solution { assignment, cost, value: problem.value(cost) })
+    });
+    Ok(Outcome { best, stop: Stop::Solved, ..outcome })
 }
 
 fn has_hard(instance: &Instance) -> bool {

@@ -206,16 +206,21 @@ impl Variables {
         self.codes.as_ref().is_some_and(|codes| matches!(codes[variable], Code::Slack(_)))
     }
 
-    /// Sets the bits that stand for no variable of the user's, and judges the values given for `slacks`.
+    /// Sets the bits that stand for no variable of the user's.
+    pub fn complete(&self, problem: &Problem, assignment: &mut [bool]) {
+        for (bit, &index) in (problem.variables() - self.indicators.len()..).zip(&self.indicators) {
+            assignment[bit] = !problem.constraint(index).holds(|variable| assignment[variable]);
+        }
+    }
+
+    /// Completes the assignment, and judges the values given for `slacks`.
     pub(crate) fn finish(
         &self,
         problem: &Problem,
         mut assignment: Vec<bool>,
         slacks: &[(usize, f64)],
     ) -> Result<Sample, String> {
-        for (bit, &index) in (problem.variables() - self.indicators.len()..).zip(&self.indicators) {
-            assignment[bit] = !problem.constraint(index).holds(|variable| assignment[variable]);
-        }
+        self.complete(problem, &mut assignment);
         let (given, mut surplus) = (HashMap::<_, _>::from_iter(slacks.iter().copied()), 0.0);
         let best = |variable: usize| self.value(variable, &assignment).to_f64();
         let value_of = |variable: usize| given.get(&variable).copied().unwrap_or_else(|| best(variable));

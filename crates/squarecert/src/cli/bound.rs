@@ -3,10 +3,10 @@
 use clap::Args;
 
 use super::solving::{self, Solving};
-use super::{Exit, exit};
+use super::{Exit, exit, output};
 use crate::files::bits;
 use crate::layout::{Sheet, some_of};
-use crate::{Answer, Assignment, Number, Report};
+use crate::{Answer, Assignment, Number, Progress, Report};
 
 /// A longer assignment would bury the result, so it is left to `--solution`.
 const SHOWN_CHARACTERS: usize = 100;
@@ -17,7 +17,7 @@ const SHOWN_CHARACTERS: usize = 100;
   squarecert bound G1.txt --time-limit 10 --proof p.json --solution cut.txt
   squarecert bound instance.wcnf.xz --json")]
 pub(super) struct Bound {
-    /// Print the MaxSAT Evaluation's o, s and v lines, and exit with 30, 20, 10 or 0
+    /// Print the MaxSAT Evaluation's o lines as they are found, then its s and v lines, and exit with 30, 20, 10 or 0
     #[arg(long, conflicts_with = "json")]
     competition: bool,
 
@@ -27,9 +27,21 @@ pub(super) struct Bound {
 
 impl Bound {
     pub fn run(self) -> Exit {
-        let answer = self
-            .solving
-            .run(|solver, instance| solver.bound(instance), self.solving.json || self.competition)?;
+        let mut printed = None;
+        let print_improvement = |progress: &Progress| {
+            if let Some(best) =
+                progress.best.filter(|&best| self.competition && printed.replace(best) != Some(best))
+            {
+                // A failure to print shows again with the result.
+                let _ = output::print(format_args!("o {best}\n"));
+            }
+        };
+        let machine_readable = self.solving.json || self.competition;
+        let answer = self.solving.run(
+            |solver, instance| solver.bound(instance),
+            machine_readable,
+            print_improvement,
+        )?;
         let report = Report::new(&answer);
         let (text, code) = if self.competition {
             competition(&answer, &report)
@@ -75,6 +87,9 @@ fn summary(answer: &Answer, report: &Report, solving: &Solving) -> String {
     if let Some(violated) = report.violated.as_ref().filter(|violated| !violated.0.is_empty()) {
         sheet.line("violated", some_of(&violated.0));
     }
+    if let Some(solutions) = report.solutions.as_ref().filter(|solutions| !solutions.is_empty()) {
+        sheet.line("solutions", some_of(&Vec::from_iter(solutions.iter().map(|each| each.value))));
+    }
     sheet.line("proof", format_args!("{}; {} check", report.method, report.assurance));
     sheet.line("seconds", format_args!("{:.3} ({})", report.seconds, report.stopped));
     match (report.assignment.as_ref().map(in_brief), &solving.solution) {
@@ -108,7 +123,6 @@ fn competition(answer: &Answer, report: &Report) -> (String, u8) {
             .bound
             .map(|bound| format!("c proved bound {bound} ({}; {} check)\n", report.method, report.assurance)),
     );
-    text.extend(report.best.map(|best| format!("o {best}\n")));
     let (status, code) = match (report.bound, report.best) {
         (None, _) => ("UNSATISFIABLE", exit::UNSATISFIABLE),
         (_, None) => ("UNKNOWN", exit::SUCCESS),

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output;
-use crate::{Decimal, Instance, Progress};
+use crate::layout::{columns, rounded};
+use crate::{Decimal, EngineStatistics, Instance, Progress};
 
 const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -81,6 +82,26 @@ impl Live {
             output::remark("");
         }
     }
+}
+
+/// What each engine took and gave.
+pub(super) fn engines(statistics: &[EngineStatistics]) -> String {
+    let rows = statistics.iter().map(|each| {
+        let [bound, best] = [each.bound_gain, each.best_gain]
+            .map(|gain| if gain == 0.0 { "-".into() } else { rounded(gain) });
+        [
+            each.name.into(),
+            format!("{:.3}", each.seconds),
+            bound,
+            best,
+            (each.retries + each.rejections).to_string(),
+        ]
+    });
+    columns(
+        "Engines",
+        ["engine", "seconds", "moved the bound", "improved the best", "steps turned down"],
+        rows,
+    )
 }
 
 fn row(seconds: &str, bound: &str, best: &str, stage: &str) -> String {

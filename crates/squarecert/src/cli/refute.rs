@@ -28,7 +28,7 @@ pub(super) struct Refute {
 
 impl Refute {
     pub fn run(self) -> Exit {
-        let answer = self.solving.run(|solver, instance| solver.refute(instance), true)?;
+        let answer = self.solving.run(|solver, instance| solver.refute(instance), true, |_| {})?;
         let (report, verdict) = (Report::new(&answer), answer.verdict.unwrap_or(Verdict::Unknown));
         let conflict =
             solving::conflict(&answer, self.solving.is_explaining()).map(|each| format!("conflict: {each}"));

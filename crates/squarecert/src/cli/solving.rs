@@ -4,14 +4,18 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use squarecert_formats::write_file;
 
-use super::arguments::{MethodChoice, ProblemFile, Threads, seconds};
-use super::progress::Live;
+use super::arguments::{MethodChoice, ProblemFile, Threads, at_most_one_piped, seconds};
+use super::progress::{self, Live};
 use super::session::Session;
 use super::{Failure, output};
 use crate::layout::some_of;
-use crate::{Answer, Decimal, Error, FileError, Instance, Options, Report, Solver, write_proof};
+use crate::{
+    Answer, Decimal, Error, FileError, Focus, Instance, Options, Progress, Report, Solver, choose_focus,
+    parse_share, write_proof,
+};
 
 #[derive(Args)]
 pub(super) struct Solving {
@@ -25,6 +29,14 @@ pub(super) struct Solving {
     /// Write the best assignment here, as one 0 or 1 per variable or as `name value` lines
     #[arg(long, value_name = "OUT")]
     pub solution: Option<PathBuf>,
+
+    /// Keep the N best distinct assignments, and write them all to --solution
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    solutions: usize,
+
+    /// Begin from the assignments in this file
+    #[arg(long, value_name = "FILE")]
+    start: Option<PathBuf>,
 
     /// Write the seconds, best value, bound and method of each improvement here
     #[arg(long, value_name = "OUT.csv")]
@@ -62,6 +74,19 @@ pub(super) struct Solving {
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = "Limits")]
     target: Option<Decimal>,
 
+    /// Stop once the best assignment is at least this good
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = "Limits")]
+    stop_at: Option<Decimal>,
+
+    /// Stop once the gap is at most this share of the best value, such as 0.01 or 1%
+    #[arg(long, value_name = "SHARE", value_parser = parse_share, help_heading = "Limits")]
+    gap: Option<f64>,
+
+    /// Spend nearly all the time on one side
+    #[arg(long, value_name = "SIDE", value_parser = PossibleValuesParser::new(["bound", "best"]).try_map(|name| choose_focus(&name)))]
+    #[arg(help_heading = "Method")]
+    focus: Option<Focus>,
+
     #[command(flatten)]
     threads: Threads,
 }
@@ -72,29 +97,59 @@ pub(super) type Question = fn(Solver, Instance) -> Result<Answer, Error>;
 impl Solving {
     /// Reads the problem and answers the question. `machine_readable` says that the result will need standard
     /// output for itself.
-    pub fn run(&self, question: Question, machine_readable: bool) -> Result<Answer, Failure> {
+    pub fn run(
+        &self,
+        question: Question,
+        machine_readable: bool,
+        mut on_progress: impl FnMut(&Progress),
+    ) -> Result<Answer, Failure> {
         let session = Session::start(self.time_limit)?;
-        let options = Options { target: self.target, seed: self.seed, ..self.method.options("auto")? };
+        let options = Options {
+            target: self.target,
+            stop_at: self.stop_at,
+            gap: self.gap,
+            focus: self.focus,
+            solutions: self.solutions,
+            detach: true,
+            seed: self.seed,
+            ..self.method.options("auto")?
+        };
         if machine_readable && self.sends_a_file_to_standard_output() {
             return Err("the result goes to standard output, so each other output needs a file name".into());
         }
-        output::prepare(&[&self.file.path], self.outputs())?;
+        let inputs = || self.start.iter().chain([&self.file.path]);
+        at_most_one_piped(inputs())?;
+        output::prepare(&Vec::from_iter(inputs().map(PathBuf::as_path)), self.outputs())?;
         self.threads.start()?;
         let mut live = Live::new(self.verbose, self.time_limit);
         let instance = self.file.read(&session, options.memory_limit)?;
+        let read_starts = |path: &PathBuf| {
+            session.all_or_nothing(path.display(), "it was read", || instance.read_assignments(path))
+        };
+        let starts = self.start.as_ref().map(read_starts).transpose()?.unwrap_or_default();
         live.begin(&instance);
+        let listener = |progress: &Progress| {
+            live.update(progress);
+            on_progress(progress);
+        };
         let solver = Solver::new(options).deadline(session.deadline.clone()).counting_from(session.start);
         let answer =
-            question(solver.explain(self.explain).on_progress(|progress| live.update(progress)), instance);
+            question(solver.starting_from(starts).explain(self.explain).on_progress(listener), instance);
         live.end();
+        if let Some(answer) = answer.as_ref().ok().filter(|_| self.verbose) {
+            output::remark(progress::engines(&answer.outcome.statistics).trim_start());
+        }
         Ok(answer.map_err(|error| FileError::new(self.file.path.display(), error))?)
     }
 
     /// Writes the files, then prints the report. A failure of one does not cost the user the others.
     pub fn finish(&self, answer: &Answer, report: &Report, text: impl Display) -> Result<(), FileError> {
-        let write_solution = |path: &PathBuf| match answer.assignment() {
-            Some(best) => answer.instance.write_assignments(path, [best]),
-            None => {
+        let solutions = answer.ranked();
+        let write_solution = |path: &PathBuf| match solutions {
+            [_, ..] => {
+                answer.instance.write_assignments(path, solutions.iter().map(|each| &each.assignment[..]))
+            }
+            [] => {
                 output::remark(format_args!(
                     "{} is not written: no feasible assignment was found",
                     path.display()

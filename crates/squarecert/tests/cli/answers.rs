@@ -100,6 +100,7 @@ fn an_unknown_answer_says_what_to_try() {
 fn competition_output_follows_the_maxsat_evaluation() {
     let answer = |text, code| {
         let printed = Folder::with("a.wcnf", text).run("bound a.wcnf --competition").exits(code).stdout;
+        let printed = &printed[printed.rfind("\no ").map_or(0, |earlier| earlier + 1)..];
         printed.lines().filter(|line| !line.starts_with("c ")).collect::<Vec<_>>().join("|")
     };
     assert_eq!(answer("h 1 2 0\n3 -1 0\n4 -2 0\n", 30), "o 3|s OPTIMUM FOUND|v 10");

@@ -8,6 +8,7 @@ mod generate;
 mod known;
 mod models;
 mod proofs;
+mod steering;
 #[cfg(unix)]
 mod stops;
 mod stored;

@@ -45,7 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let seconds: f64 = arguments.next().ok_or("usage: SECONDS FILE…")?.parse()?;
     for file in arguments {
-        let problem = squarecert_formats::read_path(&file, None)?.problem;
+        let problem = Arc::new(squarecert_formats::read_path(&file, None)?.problem);
         let plan = inspect(&problem, &Options::default(), &Deadline::after(TIME_LIMIT))?.plan;
         let provers = engine_names().skip(1).filter(|name| plan.iter().any(|planned| planned.method == *name));
         let mut best: Option<(&str, Option<Decimal>, f64)> = None;

@@ -307,6 +307,11 @@ impl Task {
 
     pub fn offer_closed(&mut self, closed: Closed, method: &str) {
         self.report(closed.relaxation().max(self.turn.estimate.unwrap_or(f64::NEG_INFINITY)));
+        self.raise(closed, method);
+    }
+
+    /// The same for a bound that is no measure of this engine's progress.
+    pub fn raise(&mut self, closed: Closed, method: &str) {
         if self.turn.known.raise(&Bound { closed: Arc::new(closed), method: method.into() }) {
             self.publish();
         }

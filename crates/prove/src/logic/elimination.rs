@@ -18,7 +18,7 @@ const NAME: &str = "variable elimination";
 const MOST_OCCURRENCES: f64 = 40.0;
 const LONGEST: usize = 8;
 /// What ordering takes for each literal, and what a term of a wide table takes beside a short one.
-const ORDERING_OPERATIONS: f64 = 200.0;
+const ORDERING_OPERATIONS: f64 = 400.0;
 const WIDE_TERM: f64 = 2.0;
 
 pub struct BucketElimination;

@@ -48,7 +48,7 @@ pub async fn objective(task: &mut Task) -> Option<Replay> {
     // Outside the cell, since a thread that waits for parallel work takes up other jobs meanwhile.
     let base = residual.expansion.get().cloned().or_else(|| expand_at(task, &replay, arity))?;
     task.hold(0.0);
-    task.offer(residual.expansion.get_or_init(|| base), "absolute values");
+    offer(task, residual.expansion.get_or_init(|| base));
     residual.expansion.get().cloned()
 }
 
@@ -80,8 +80,14 @@ async fn expand_up_to(task: &mut Task, replay: &Replay, limit: usize) -> Option<
     let arity = affordable_arity(task, replay, limit).await?;
     let expanded = expand_at(task, replay, arity)?;
     task.hold(cost::expansion_bytes(&expanded));
-    task.offer(&expanded, "absolute values");
+    offer(task, &expanded);
     Some(expanded)
+}
+
+/// The bound of an expansion says nothing of what the engine will make of it.
+fn offer(task: &mut Task, expanded: &Replay) {
+    task.charge(cost::conclusion_seconds(expanded));
+    expanded.close().into_iter().for_each(|closed| task.raise(closed, "absolute values"));
 }
 
 /// The checker has the last word on memory, and a lower arity is always an option.

@@ -18,7 +18,7 @@ pub use cuts::Semidefinite;
 pub use majorant::Majorants;
 pub use sos::SumsOfSquares;
 use spectral::Reach;
-pub use spectral::engines::{Kikuchi, Spectral};
+pub use spectral::engine::Spectral;
 
 /// The polynomial for provers that cannot choose multipliers: hard constraints are in it with fixed weights.
 pub async fn expand_with_penalties(task: &mut Task) -> Option<Replay> {

@@ -144,7 +144,7 @@ impl Account {
         let (gap, favour, unwanted) = match self.prospect.side {
             Side::Bound => {
                 gain = gain.max(self.turn.promise.map_or(0.0, |promise| promise - proved));
-                let gap = gap_from(self.bound().unwrap_or(lead));
+                let gap = gap_from(self.bound().unwrap_or(proved));
                 (gap, (gap_from(lead) / gap).clamp(TRAILING_FLOOR, 1.0), Focus::Best)
             }
             Side::Assignment => {

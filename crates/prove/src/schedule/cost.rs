@@ -42,7 +42,7 @@ pub struct Seconds {
     pub sos_proof: [f64; 2],
     /// A scalar operation with an index, as in separation or a simplex pivot.
     pub indexed_operation: f64,
-    /// A linear program for a majorant.
+    /// The linear programs for majorants, per squared length of a constraint.
     pub majorant_program: f64,
 }
 
@@ -68,7 +68,7 @@ pub const SECONDS: Seconds = Seconds {
     sos_step: [3.5e-12, 6e-9],
     sos_proof: [2e-11, 7e-8],
     indexed_operation: 1e-9,
-    majorant_program: 2e-4,
+    majorant_program: 1e-4,
 };
 
 /// The rows whose vectors still fit the cache, and the same in numbers.

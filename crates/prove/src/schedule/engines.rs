@@ -13,7 +13,6 @@ const AUTO: &[&dyn Engine] = &[
     &relax::Semidefinite,
     &relax::Majorants,
     &relax::Spectral,
-    &relax::Kikuchi,
     &relax::SumsOfSquares,
 ];
 

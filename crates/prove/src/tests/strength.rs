@@ -99,7 +99,7 @@ fn spectral_certificates_prove_that_many_constraints_fail() {
     let problem = random(Family::Xor, 4, 40, 2_000);
     let lowest = relaxation(&problem, Method::Spectral { level: None }) as i128;
     assert_reaches(&problem, "spectral", lowest - 2, "spectral");
-    assert_reaches(&problem, "higher Kikuchi levels", lowest + 5, "level 3");
+    assert_reaches(&problem, "spectral", lowest + 5, "level 3");
 }
 
 #[test]

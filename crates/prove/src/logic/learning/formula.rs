@@ -5,7 +5,7 @@ use squarecert_model::{Comparison, Constraint, Literal, Predicate};
 use squarecert_proof::Replay;
 
 /// Up to this many variables a constraint of any kind becomes clauses, of which a parity has `2^(k−1)`.
-const LONGEST_TABLE: usize = 6;
+pub const LONGEST_TABLE: usize = 6;
 /// From this many variables a linear constraint is a capacity instead, which learns from fewer clauses.
 const SHORTEST_CAPACITY: usize = 5;
 /// Clauses and not-all-equal constraints have few clauses at any length, but finding them is quadratic.

@@ -31,7 +31,7 @@ const BYTES_PER_LITERAL: f64 = 150.0;
 /// The share of the free memory that a refutation may take.
 const MEMORY_SHARE: f64 = 0.25;
 /// A search for one more core ends after this many times the work of setting it up, or this much if that is more.
-const CORE_WORK: (u64, u64) = (30, 20_000_000);
+const CORE_WORK: (u64, u64) = (8, 20_000_000);
 /// Each claim of the single core is this much higher than the last. The work grows far faster, so little is
 /// repeated.
 const CLAIM_GROWTH: f64 = 1.25;
@@ -44,7 +44,7 @@ impl Engine for ClauseLearning {
     }
 
     fn prospect(&self, residual: &Residual) -> Option<Prospect> {
-        let (profile, size) = (residual.profile, residual.size());
+        let (profile, size) = (residual.profile, translated_size(residual));
         // The SDP serves a quadratic without hard constraints better.
         let suits = profile.hard > 0 || !profile.is_quadratic() || residual.options.goal == Goal::Refute;
         let need = Need::new(SECONDS.translated_literal * size, BYTES_PER_LITERAL * size);
@@ -57,7 +57,7 @@ impl Engine for ClauseLearning {
 
     fn run<'t>(&self, task: &'t mut Task) -> Work<'t> {
         Box::pin(async {
-            let (replay, size) = (task.residual.start.clone(), task.residual.size());
+            let (replay, size) = (task.residual.start.clone(), translated_size(&task.residual));
             task.hold(BYTES_PER_LITERAL * size);
             task.report(task.problem.least_conceivable_cost() as f64);
             let mut learner = Learner { formula: Formula::of(&replay), task, replay };
@@ -68,6 +68,12 @@ impl Engine for ClauseLearning {
             }
         })
     }
+}
+
+/// About the literals of the formula's clauses. A parity or a table has one for half of its points.
+fn translated_size(residual: &Residual) -> f64 {
+    let arity = residual.profile.longest.min(formula::LONGEST_TABLE);
+    residual.size() + ((residual.profile.parities * arity) << arity.saturating_sub(1)) as f64
 }
 
 struct Learner<'t> {
@@ -151,7 +157,7 @@ impl Learner<'_> {
         self.task.spend(0.0).await;
         let (mut solver, mut counted) = (Solver::new(&self.formula, Question { shares, least }), 0);
         let (limit, set_up) =
-            ((CORE_WORK.0 * solver.work()).max(CORE_WORK.1), BYTES_PER_LITERAL * self.task.residual.size());
+            ((CORE_WORK.0 * solver.work()).max(CORE_WORK.1), BYTES_PER_LITERAL * translated_size(&self.task.residual));
         loop {
             let until =
                 solver.work().saturating_add(1 + (self.task.budget_left() / SECONDS.learning_work) as u64);

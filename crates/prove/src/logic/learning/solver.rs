@@ -80,7 +80,7 @@ impl<'q> Solver<'q> {
         }
         let items = payable.iter().filter_map(|&j| Some((shares[j] as i128, paid(j)?))).collect();
         trail.add_capacity(Capacity { source: None, items, room: least as i128 - 1 });
-        trail.work += (4 * trail.trace.size() + 8 * n + shares.len()) as u64;
+        trail.work += (16 * trail.trace.size() + 8 * n + 4 * shares.len()) as u64;
         Self {
             question: Question { shares, least },
             analysis: Analysis::new(n + payable.len(), n),

@@ -49,7 +49,7 @@ impl Engine for Majorants {
         let suits =
             profile.other_predicates > 0 || (profile.is_decision() && profile.sums + profile.parities > 0);
         suits.then(|| {
-            Prospect::of_bound(Need::new(SECONDS.evaluated_literal * residual.size(), 0.0), Prospect::LIKELY)
+            Prospect::of_bound(Need::new(SECONDS.evaluated_literal * residual.size() + programs_seconds(residual), 0.0), Prospect::LIKELY)
         })
     }
 
@@ -58,10 +58,15 @@ impl Engine for Majorants {
     }
 }
 
+/// A program has a row for each count of true literals.
+fn programs_seconds(residual: &Residual) -> f64 {
+    SECONDS.majorant_program * (residual.profile.longest.min(64) as f64).powi(2)
+}
+
 async fn prove(task: &mut Task) -> Option<()> {
     let replay = expansion::unexpanded(task)?;
     let mut candidates = candidates(&replay, &task.deadline);
-    task.spend(SECONDS.majorant_program * (MAX_DEGREE * candidates.first()?.steps.len()) as f64).await;
+    task.spend(programs_seconds(&task.residual)).await;
     candidates.sort_by(|a, b| b.promise.total_cmp(&a.promise));
     for Candidate { steps, promise } in candidates.into_iter().take(ATTEMPTS) {
         if replay.has_objective() {

@@ -4,7 +4,7 @@
 
 pub mod balance;
 pub mod capping;
-pub mod engines;
+pub mod engine;
 pub mod plan;
 mod weights;
 

@@ -123,7 +123,7 @@ def test_long_conversions_answer_ctrl_c_and_the_time_limit(ctrl_c_soon):
 
 
 def test_a_check_that_runs_out_is_no_rejection(endless):
-    result = squarecert.bound(endless, method="spectral")
+    result = squarecert.bound(endless, method="textbook")
     with pytest.raises(TimeoutError, match="neither accepted nor rejected"):
         squarecert.check(endless, result, time_limit=0)
 
@@ -144,6 +144,25 @@ def test_a_callback_gets_each_assignment_and_can_stop_the_run(endless, tmp_path)
     )
     again = squarecert.bound(endless, start=result, time_limit=0)
     assert again.best <= result.best
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_call_leaves_no_thread_and_little_memory_behind():
+    script = """
+import os, time, squarecert
+def state():
+    return len(os.listdir("/proc/self/task")), int(open("/proc/self/statm").read().split()[1]) * 4096
+problem = squarecert.generate("sat", arity=3, n=2000, m=200_000)
+squarecert.bound(problem, time_limit=0.5)
+time.sleep(1)
+before = state()
+for _ in range(3):
+    squarecert.bound(problem, time_limit=0.5)
+time.sleep(1)
+print(state()[0], state()[1] - before[1])
+"""
+    threads, growth = map(int, python("-c", script).stdout.split())
+    assert threads == 1 and growth < 64 << 20
 
 
 def test_an_exception_in_the_callback_stops_a_call(endless):

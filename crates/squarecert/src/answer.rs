@@ -41,6 +41,8 @@ pub struct Answer {
     pub conflict: Option<Conflict>,
     /// Each improvement.
     pub history: History,
+    /// Whether the command line cancelled the run because the process outgrew the memory limit.
+    pub(crate) out_of_memory: bool,
     /// The wall time.
     pub seconds: f64,
 }

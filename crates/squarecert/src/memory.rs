@@ -12,9 +12,14 @@ impl MemoryWatch {
         Self { baseline: resident_bytes() }
     }
 
-    /// Whether the growth is past `limit`. The allocator's own waste gets a twentieth on top.
+    /// How much the process has grown.
+    pub fn growth(&self) -> u64 {
+        resident_bytes().saturating_sub(self.baseline)
+    }
+
+    /// Whether the growth is past `limit`, and past a margin for the allocator's waste and the program's own code.
     pub fn is_past(&self, limit: u64) -> bool {
-        resident_bytes().saturating_sub(self.baseline) > limit.saturating_add(limit / 20)
+        self.growth() > limit.saturating_add(limit / 32 + (4 << 20))
     }
 }
 

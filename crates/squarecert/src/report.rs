@@ -221,6 +221,7 @@ fn why_stopped(answer: &Answer) -> &'static str {
         Stop::Value => "value reached",
         Stop::Exhausted => "nothing left to try",
         Stop::TimeLimit => "time limit",
+        Stop::Interrupted if answer.out_of_memory => "memory limit",
         Stop::Interrupted => "interrupted",
     }
 }

@@ -161,6 +161,7 @@ impl<'a> Solver<'a> {
             verdict,
             conflict,
             history,
+            out_of_memory: false,
             seconds: clock.elapsed().as_secs_f64(),
         })
     }

@@ -79,6 +79,9 @@ fn advice(answer: &Answer, report: &Report, named_method: bool) -> Vec<String> {
     });
     match outcome.stop {
         Stop::TimeLimit => lines.push("the time ran out: try a longer --time-limit".into()),
+        Stop::Interrupted if answer.out_of_memory => {
+            lines.push("the memory ran out: try a larger --memory-limit".into())
+        }
         Stop::Interrupted => lines.push("the run was interrupted".into()),
         _ if named_method => lines.push("try --method auto, which has stronger certificates".into()),
         _ => lines.push("a larger --time-limit or --memory-limit may allow a stronger certificate".into()),

@@ -17,13 +17,19 @@ use crate::{Deadline, MemoryWatch};
 /// How soon a signal or a limit is noticed.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 
-/// The same while memory is watched. Reading fills about a megabyte in this time.
-const MEMORY_INTERVAL: Duration = Duration::from_millis(1);
+/// Near a memory limit the watcher looks this often, and otherwise soon enough for memory that fills this fast.
+const MEMORY_INTERVAL: Duration = Duration::from_micros(500);
+const BYTES_PER_SECOND: f64 = 4e9;
+
+/// A run that was told to stop is given up past a tenth over its limit and this. The program itself has the rest
+/// of the 16 MiB that are promised.
+const LAST_MARGIN: u64 = 9 << 20;
 
 /// A later signal ends the process at once. An earlier one is an echo: `timeout` sends each signal twice.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 const BY_A_SIGNAL: &str = "by a signal";
+const BY_THE_MEMORY_LIMIT: &str = "by the memory limit; raise --memory-limit";
 
 /// Turns SIGINT, SIGTERM and the time limit into one [`Deadline`].
 pub(super) struct Session {
@@ -35,7 +41,7 @@ pub(super) struct Session {
     watcher: Thread,
 }
 
-/// Work in hand that would leave nothing to report if it were stopped.
+/// Work in hand, and what to do when it has to stop.
 struct Unfinished {
     /// What to say on giving up.
     message: String,
@@ -43,16 +49,31 @@ struct Unfinished {
     since: Instant,
     /// The growth of the process past which to give up.
     memory_limit: Option<u64>,
+    /// If the work has a result whenever it stops: how to stop it. It minds the time and signals itself.
+    run: Option<Deadline>,
+    is_out_of_memory: bool,
 }
 
 impl Unfinished {
-    fn reason_to_stop(&self, deadline: &Deadline, memory: &MemoryWatch) -> Option<&'static str> {
-        if deadline.cancelled() {
+    fn new(subject: impl Display, goal: &str, memory_limit: Option<u64>) -> Self {
+        let message = format!("{subject}: stopped before {goal}");
+        Self { message, since: Instant::now(), memory_limit, run: None, is_out_of_memory: false }
+    }
+
+    fn reason_to_stop(&mut self, deadline: &Deadline, memory: &MemoryWatch) -> Option<&'static str> {
+        if let Some((run, limit)) = self.run.as_ref().zip(self.memory_limit) {
+            if memory.is_past(limit) {
+                self.is_out_of_memory = true;
+                run.cancel();
+            }
+            let last = limit.saturating_add(limit / 10 + LAST_MARGIN);
+            (self.is_out_of_memory && memory.growth() > last).then_some(BY_THE_MEMORY_LIMIT)
+        } else if deadline.cancelled() {
             Some(BY_A_SIGNAL)
         } else if deadline.expired() && self.since.elapsed() >= WATCH_INTERVAL {
             Some("by the time limit; raise --time-limit")
         } else {
-            memory.is_past(self.memory_limit?).then_some("by the memory limit; raise --memory-limit")
+            memory.is_past(self.memory_limit?).then_some(BY_THE_MEMORY_LIMIT)
         }
     }
 
@@ -104,21 +125,36 @@ impl Session {
         goal: &str,
         work: impl FnOnce() -> T,
     ) -> T {
-        let unfinished = || self.unfinished.lock().unwrap_or_else(PoisonError::into_inner);
-        *unfinished() = Some(Unfinished {
-            message: format!("{subject}: stopped before {goal}"),
-            since: Instant::now(),
-            memory_limit: bytes,
-        });
-        self.watcher.unpark();
-        let result = work();
+        let (result, work) = self.watched(Unfinished::new(subject, goal, bytes), work);
         // Ctrl-C also ends the writer of a pipe, so the end of the input may not have been its true end.
-        if let Some(work) = unfinished().take()
-            && self.ever_signalled.load(Ordering::Relaxed)
-        {
+        if self.ever_signalled.load(Ordering::Relaxed) {
             work.abandon(BY_A_SIGNAL);
         }
         result
+    }
+
+    /// Runs work that stops with a result when its deadline expires, which happens too if the process outgrows
+    /// `bytes`. Also says whether it did. If the work goes on growing, the process ends.
+    pub fn within_memory<T>(
+        &self,
+        bytes: u64,
+        subject: impl Display,
+        work: impl FnOnce(&Deadline) -> T,
+    ) -> (T, bool) {
+        let run = self.deadline.within(f64::INFINITY);
+        let unfinished = Unfinished {
+            run: Some(run.clone()),
+            ..Unfinished::new(subject, "there was a result", Some(bytes))
+        };
+        let (result, unfinished) = self.watched(unfinished, || work(&run));
+        (result, unfinished.is_out_of_memory)
+    }
+
+    fn watched<T>(&self, unfinished: Unfinished, work: impl FnOnce() -> T) -> (T, Unfinished) {
+        let slot = || self.unfinished.lock().unwrap_or_else(PoisonError::into_inner);
+        *slot() = Some(unfinished);
+        self.watcher.unpark();
+        (work(), slot().take().expect("only this takes it"))
     }
 
     /// [`write_file`], given up at a signal. For long outputs that are cheap to make again.
@@ -143,18 +179,23 @@ fn watch(
     unfinished: &Mutex<Option<Unfinished>>,
     memory: &MemoryWatch,
 ) {
-    let (mut first_signal, mut watches_memory) = (None, false);
+    let (mut first_signal, mut interval) = (None, WATCH_INTERVAL);
     loop {
-        std::thread::park_timeout(if watches_memory { MEMORY_INTERVAL } else { WATCH_INTERVAL });
+        std::thread::park_timeout(interval);
         if signalled.swap(false, Ordering::Relaxed) {
             deadline.cancel();
             if first_signal.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
                 exit_without_drafts(exit::INTERRUPTED);
             }
         }
-        let unfinished = unfinished.lock().unwrap_or_else(PoisonError::into_inner);
-        watches_memory = unfinished.as_ref().is_some_and(|work| work.memory_limit.is_some());
-        if let Some(work) = &*unfinished
+        let mut unfinished = unfinished.lock().unwrap_or_else(PoisonError::into_inner);
+        let room = unfinished
+            .as_ref()
+            .and_then(|work| work.memory_limit)
+            .map(|limit| limit.saturating_sub(memory.growth()));
+        let until_full = |room: u64| Duration::from_secs_f64(room as f64 / BYTES_PER_SECOND);
+        interval = room.map_or(WATCH_INTERVAL, until_full).clamp(MEMORY_INTERVAL, WATCH_INTERVAL);
+        if let Some(work) = &mut *unfinished
             && let Some(reason) = work.reason_to_stop(deadline, memory)
         {
             work.abandon(reason);

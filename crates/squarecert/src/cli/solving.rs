@@ -87,6 +87,10 @@ pub(super) struct Solving {
     #[arg(help_heading = "Method")]
     focus: Option<Focus>,
 
+    /// Run only this engine beside the search, to measure it
+    #[arg(long, value_name = "NAME", hide = true, value_parser = PossibleValuesParser::new(squarecert_prove::engine_names()))]
+    engine: Option<String>,
+
     #[command(flatten)]
     threads: Threads,
 }
@@ -110,6 +114,7 @@ impl Solving {
             gap: self.gap,
             focus: self.focus,
             solutions: self.solutions,
+            engine: self.engine.clone(),
             detach: true,
             seed: self.seed,
             ..self.method.options("auto")?
@@ -132,9 +137,12 @@ impl Solving {
             live.update(progress);
             on_progress(progress);
         };
-        let solver = Solver::new(options).deadline(session.deadline.clone()).counting_from(session.start);
-        let answer =
-            question(solver.starting_from(starts).explain(self.explain).on_progress(listener), instance);
+        let (answer, out_of_memory) =
+            session.within_memory(options.memory_limit, self.file.path.display(), |deadline| {
+                let solver = Solver::new(options).deadline(deadline.clone()).counting_from(session.start);
+                question(solver.starting_from(starts).explain(self.explain).on_progress(listener), instance)
+            });
+        let answer = answer.map(|answer| Answer { out_of_memory, ..answer });
         live.end();
         if let Some(answer) = answer.as_ref().ok().filter(|_| self.verbose) {
             output::remark(progress::engines(&answer.outcome.statistics).trim_start());

@@ -8,10 +8,10 @@ use squarecert_formats::write_file;
 use super::arguments::{MethodChoice, RandomModel, Threads, seconds};
 use super::session::Session;
 use super::{Exit, exit, output, progress};
+use crate::Error;
 use crate::layout::Sheet;
 use crate::random::Family;
 use crate::sweep::{Cell, Experiment, Sizes, Summary, Table, grid};
-use crate::{Deadline, Error};
 
 /// Bound random instances over a grid of sizes, and fit the threshold's exponent
 ///
@@ -91,7 +91,7 @@ impl Sweep {
         let mut table = Table::open(&self.output, &experiment)?;
         let session = Session::start(f64::INFINITY)?;
         self.threads.start()?;
-        let filled = self.fill(&mut table, &experiment, &cells, &session.deadline);
+        let filled = self.fill(&mut table, &experiment, &cells, &session);
         table.save()?;
         filled?;
         if let left @ 1.. = table.pending(&cells).len() {
@@ -118,17 +118,19 @@ impl Sweep {
         table: &mut Table,
         experiment: &Experiment,
         cells: &[Cell],
-        deadline: &Deadline,
+        session: &Session,
     ) -> Result<(), Error> {
         let pending = table.pending(cells);
         let bar = progress::bar(Some(cells.len())).with_position((cells.len() - pending.len()) as u64);
         for cell in pending {
             let name = format!("n={} m={} seed={}", cell.n, cell.m, cell.seed);
             bar.set_message(name.clone());
-            let row =
-                experiment.run(cell, deadline).map_err(|error| Error::Usage(format!("{name}: {error}")))?;
+            let (row, _) = session.within_memory(experiment.options.memory_limit, &name, |deadline| {
+                experiment.run(cell, deadline)
+            });
+            let row = row.map_err(|error| Error::Usage(format!("{name}: {error}")))?;
             // An interrupted cell has a true bound, but not the one that the experiment would give.
-            if deadline.cancelled() {
+            if session.deadline.cancelled() {
                 break;
             }
             if self.verbose {

@@ -101,3 +101,29 @@ fn a_sweep_does_not_draw_past_its_time_limit() {
     let summary = folder.run("sweep sat -k 3 -n 1e6 -m 5e7 --time-limit 0.01 -o t.csv --json").json();
     assert!(summary["timed_out"] == 1 && folder.read("t.csv").contains("not drawn in time"));
 }
+
+/// The peak of a command's resident memory in MiB, which the kernel keeps while the process lives.
+#[cfg(target_os = "linux")]
+fn peak(folder: &Folder, arguments: &str) -> (u64, Ran) {
+    let (mut child, mut peak) = (start(folder, arguments), 0);
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kibibytes =
+            status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
+        peak = peak.max(kibibytes.unwrap_or(0) >> 10);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    (peak, child.wait_with_output().unwrap().into())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_stays_within_its_memory_limit_or_is_refused() {
+    let folder = Folder::new();
+    folder.run("generate sat --arity 3 -n 5000 -m 300000 --output a.cnf").exits(0);
+    for limit in [12, 32, 100] {
+        let (peak, ran) = peak(&folder, &format!("bound a.cnf --time-limit 1 --memory-limit {limit}M"));
+        assert!(peak > 0 && peak <= limit + limit / 10 + 16, "{peak} MiB under {limit}");
+        assert!(ran.stdout.contains("proved") || ran.stderr.contains("raise --memory-limit"), "{ran:?}");
+    }
+}

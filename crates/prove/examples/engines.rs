@@ -47,11 +47,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     for file in arguments {
         let problem = Arc::new(squarecert_formats::read_path(&file, None)?.problem);
         let plan = inspect(&problem, &Options::default(), &Deadline::after(TIME_LIMIT))?.plan;
-        let provers = engine_names().skip(1).filter(|name| plan.iter().any(|planned| planned.method == *name));
+        let provers =
+            engine_names().skip(1).filter(|name| plan.iter().any(|planned| planned.method == *name));
         let mut best: Option<(&str, Option<Decimal>, f64)> = None;
         for engine in provers {
             let (bound, time) = run(&problem, Some(engine), seconds, None)?;
-            if best.is_none_or(|best| if bound == best.1 { time < best.2 } else { at_least(&problem, bound, best.1) }) {
+            if best.is_none_or(|best| {
+                if bound == best.1 { time < best.2 } else { at_least(&problem, bound, best.1) }
+            }) {
                 best = Some((engine, bound, time));
             }
         }

@@ -1,6 +1,7 @@
 //! Engines that bound a convex relaxation, and what they share.
 
 pub mod certify;
+mod clique_cover;
 pub mod cuts;
 pub mod expansion;
 mod majorant;
@@ -14,6 +15,7 @@ pub mod textbook;
 use squarecert_proof::Replay;
 
 use crate::task::Task;
+pub use clique_cover::CliqueCover;
 pub use cuts::Semidefinite;
 pub use majorant::Majorants;
 pub use sos::SumsOfSquares;

@@ -10,6 +10,7 @@ const AUTO: &[&dyn Engine] = &[
     &logic::BucketElimination,
     &logic::Gauss,
     &logic::ClauseLearning,
+    &relax::CliqueCover,
     &relax::Semidefinite,
     &relax::Majorants,
     &relax::Spectral,

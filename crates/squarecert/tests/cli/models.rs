@@ -123,3 +123,39 @@ fn the_log_ends_at_the_result_and_never_goes_back() {
     );
     assert!(folder.read("p.svg").contains(&format!("best {}", report["best"])));
 }
+
+#[test]
+fn clique_covers_prove_the_heaviest_independent_set() {
+    use rand::{Rng, SeedableRng};
+    const VERTICES: usize = 40;
+    fn heaviest(free: u64, neighbours: &[u64], weights: &[i128]) -> i128 {
+        let (vertex, rest) = (free.trailing_zeros() as usize, free & free.wrapping_sub(1));
+        let with = || weights[vertex] + heaviest(rest & !neighbours[vertex], neighbours, weights);
+        if free == 0 { 0 } else { with().max(heaviest(rest, neighbours, weights)) }
+    }
+    for seed in 0..6 {
+        let rng = &mut rand::rngs::StdRng::seed_from_u64(seed);
+        let weights = Vec::from_iter((0..VERTICES).map(|_| rng.random_range(1..=1 + 4 * i128::from(seed))));
+        let mut text = format!(
+            "max: {};\n",
+            String::from_iter((1..).zip(&weights).map(|(vertex, weight)| format!("+{weight} x{vertex} ")))
+        );
+        let mut neighbours = [0; VERTICES];
+        for (a, b) in (0..VERTICES)
+            .flat_map(|a| (a + 1..VERTICES).map(move |b| (a, b)))
+            .filter(|_| rng.random_bool(0.4))
+        {
+            neighbours[a] |= 1 << b;
+            text += &format!("1 x{} +1 x{} <= 1;\n", a + 1, b + 1);
+        }
+        let instance = squarecert::Instance::read(Folder::with("a.opb", &text).path("a.opb"), None).unwrap();
+        let options = squarecert::Options { engine: Some("clique cover".into()), ..Default::default() };
+        let answer = squarecert::Solver::new(options).bound(&instance).unwrap();
+        let checked = squarecert::check(&instance.problem, answer.proof(), &Default::default()).unwrap();
+        assert_eq!(checked.bound(), Some(heaviest((1 << VERTICES) - 1, &neighbours, &weights).into()));
+        assert!(
+            answer.outcome.method == "clique cover"
+                && answer.outcome.statistics.iter().all(|each| each.rejections == 0)
+        );
+    }
+}

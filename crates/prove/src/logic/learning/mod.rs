@@ -156,8 +156,10 @@ impl Learner<'_> {
     async fn ask(&mut self, shares: &[u128], least: u128, patience: Patience) -> Answer {
         self.task.spend(0.0).await;
         let (mut solver, mut counted) = (Solver::new(&self.formula, Question { shares, least }), 0);
-        let (limit, set_up) =
-            ((CORE_WORK.0 * solver.work()).max(CORE_WORK.1), BYTES_PER_LITERAL * translated_size(&self.task.residual));
+        let (limit, set_up) = (
+            (CORE_WORK.0 * solver.work()).max(CORE_WORK.1),
+            BYTES_PER_LITERAL * translated_size(&self.task.residual),
+        );
         loop {
             let until =
                 solver.work().saturating_add(1 + (self.task.budget_left() / SECONDS.learning_work) as u64);

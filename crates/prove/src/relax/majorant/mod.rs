@@ -49,7 +49,10 @@ impl Engine for Majorants {
         let suits =
             profile.other_predicates > 0 || (profile.is_decision() && profile.sums + profile.parities > 0);
         suits.then(|| {
-            Prospect::of_bound(Need::new(SECONDS.evaluated_literal * residual.size() + programs_seconds(residual), 0.0), Prospect::LIKELY)
+            Prospect::of_bound(
+                Need::new(SECONDS.evaluated_literal * residual.size() + programs_seconds(residual), 0.0),
+                Prospect::LIKELY,
+            )
         })
     }
 

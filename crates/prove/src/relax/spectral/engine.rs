@@ -40,7 +40,8 @@ async fn prove(task: &mut Task) -> Option<()> {
             Some(capped) => expansion::expand(task, capped).await,
             None => None,
         };
-        balance::refute(task, capped.as_ref().unwrap_or(&replay), capped_base.as_ref().unwrap_or(&base)).await;
+        balance::refute(task, capped.as_ref().unwrap_or(&replay), capped_base.as_ref().unwrap_or(&base))
+            .await;
         if let Some(capped_base) = capped_base {
             cheapest_relaxation(task, &capped_base).await;
         }

@@ -5,25 +5,25 @@ import pandas as pd
 
 import squarecert
 
-# Visitors to 20 shops, by day and hour: a daily rhythm, a weekly one, and chance.
+# Hourly visitors to four shops: a daily rhythm, the weather, and chance.
 rng = np.random.default_rng(1)
-cells = pd.MultiIndex.from_product([range(20), range(14), range(8, 20)], names=["shop", "day", "hour"])
-table = cells.to_frame(index=False)
-size, peak = rng.uniform(100, 600, 20)[table.shop], rng.uniform(11, 17, 20)[table.shop]
-expected = size * np.exp(-(((table.hour - peak) / 4) ** 2)) * np.where(table.day % 7 < 5, 1, 1.6)
-truth = rng.poisson(expected)
+hours = pd.date_range("2024-03-01", periods=24 * 40, freq="h", name="hour")
+rhythm = 1.1 + np.sin(2 * np.pi * hours.hour.to_numpy() / 24)
+weather = np.exp(np.cumsum(0.02 * rng.standard_normal(len(hours))))
+sizes = {"bakery": 300, "books": 40, "cafe": 150, "florist": 20}
+truth = pd.DataFrame({shop: rng.poisson(size * rhythm * weather) for shop, size in sizes.items()}, hours)
 
-# Four counts in five are lost.
-lost = rng.random(len(table)) < 0.8
-table["visitors"] = np.where(lost, np.nan, truth)
+# Each counter fails for six hours at a time.
+lost = np.repeat(rng.random((len(hours) // 6, len(sizes))) < 0.2, 6, axis=0)
+table = truth.mask(lost)
 
-# `squarecert.complete(table)` returns the filled table. A Completer also tells how well it did.
-labels = table[["shop", "day", "hour"]]
-completer = squarecert.Completer().fit(labels, table.visitors)
-filled = completer.predict(labels[lost])
-lower, upper = completer.predict_interval(labels[lost]).T
+# `squarecert.complete(table)` returns the filled table. With intervals it also tells how well it did.
+result = squarecert.complete(table, intervals=True)
+errors = np.sqrt(((result.filled - truth)[table.isna()] ** 2).mean())
+within = (result.lower <= truth) & (truth <= result.upper)
 
-print(f"error of predicting the mean  {completer.baseline_rmse_:.1f}")
-print(f"error that the fit expected   {completer.validation_rmse_:.1f}")
-print(f"error on the lost counts      {np.sqrt(np.mean((filled - truth[lost]) ** 2)):.1f}")
-print(f"counts within their interval  {np.mean((lower <= truth[lost]) & (truth[lost] <= upper)):.0%}")
+print("shop      the mean's error  expected error  true error")
+for column in result.summary["columns"]:
+    shop, baseline, expected = column["name"], column["baseline_rmse"], column["validation_rmse"]
+    print(f"{shop:<10}{baseline:>16.1f}{expected:>16.1f}{errors[shop]:>12.1f}")
+print(f"counts within their interval: {within.to_numpy()[lost].mean():.0%}")

@@ -12,11 +12,19 @@ from ._solve import bound, inspect, refute
 from ._sweep import sweep
 
 # These need NumPy, whose import would take most of the time of a short command.
-_DEFERRED = {"complete": "._complete", "Completer": "._completer", "CompletionWarning": "._completer"}
+_DEFERRED = {
+    "complete": "._complete",
+    "Completer": "._completer",
+    "Completion": "._complete",
+    "CompletionWarning": "._settings",
+    "Imputer": "._imputer",
+}
 
 if TYPE_CHECKING:
-    from ._complete import complete
-    from ._completer import Completer, CompletionWarning
+    from ._complete import Completion, complete
+    from ._completer import Completer
+    from ._imputer import Imputer
+    from ._settings import CompletionWarning
 else:
 
     def __getattr__(name: str) -> object:
@@ -30,7 +38,9 @@ else:
 
 __all__ = [
     "Completer",
+    "Completion",
     "CompletionWarning",
+    "Imputer",
     "InputError",
     "Inspection",
     "Not",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import json
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -12,19 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._labels import Coding, numbers
+from ._labels import UNSEEN, Coding, numbers
 from ._native import InputError
 from ._progress import status_line
+from ._settings import choices, seconds, summarise, warn
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 # Tuples predicted in one call, between which Ctrl-C is answered.
 BATCH = 1 << 18
-
-
-class CompletionWarning(UserWarning):
-    """A model is no better than the mean, its fit was cut short, or two labels look alike."""
 
 
 class Completer:
@@ -37,6 +33,9 @@ class Completer:
         degree: The degree of the pseudoexpectation. Implies `"sos"`.
         symmetric: The tensor is unchanged by permuting its indices.
         shape: The size of each mode, if the last positions may be unobserved.
+        range: The lowest and the highest prediction, in place of those that the values suggest.
+        coverage: The share of the entries that their intervals are to hold.
+        dates: `"day-first"` or `"month-first"`, for labels such as `01/02/2024` whose order is in doubt.
         time_limit: Seconds, after which the best model so far is used. `None` for no limit.
         threads: By default, one per core.
         random_state: A seed, a NumPy generator, or `None` for a fresh seed.
@@ -58,6 +57,9 @@ class Completer:
         degree: int | None = None,
         symmetric: bool = False,
         shape: Sequence[int] | None = None,
+        range: tuple[float | None, float | None] | None = None,
+        coverage: float = 0.9,
+        dates: str | None = None,
         time_limit: float | None = 300,
         threads: int | None = None,
         random_state: Any = 0,
@@ -68,6 +70,9 @@ class Completer:
         self.degree = degree
         self.symmetric = symmetric
         self.shape = shape
+        self.range = range
+        self.coverage = coverage
+        self.dates = dates
         self.time_limit = time_limit
         self.threads = threads
         self.random_state = random_state
@@ -81,61 +86,71 @@ class Completer:
                 array of labels.
             y: The value of each entry.
         """
-        coding = Coding.of(X, self.shape, self.symmetric)
-        indices, values = coding.encode(X), numbers(y)
-        if values.shape != (len(indices),):
-            raise InputError(
-                f"there are {len(indices)} index tuples, but the values have shape {values.shape}"
-            )
+        if y is None:
+            raise InputError("a Completer requires y to be passed, but the target y is None")
+        coding = Coding.of(X, self.shape, self.symmetric, self.dates)
+        indices = coding.encode(X)
+        values = _values(y, len(indices))
         if (gaps := np.isnan(values)).any():
-            indices, values = indices[~gaps], values[~gaps]
+            return self._fit(coding, indices[~gaps], values[~gaps], None, indices[gaps])
         return self._fit(coding, indices, values, None)
 
     def _fit(
-        self, coding: Coding, indices: NDArray[np.uint32], values: NDArray[np.float64], shards: Any
+        self,
+        coding: Coding,
+        indices: NDArray[np.uint32],
+        values: NDArray[np.float64],
+        shards: Any,
+        wanted: NDArray[np.uint32] | None = None,
+        rounded: bool = False,
     ) -> Self:
-        if any(count is not None and count < 0 for count in (self.rank, self.degree, *coding.shape)):
-            raise InputError("a rank, a degree or a size cannot be negative")
-        method = "sos" if self.degree is not None and self.method == "auto" else self.method
-        choices = (method, self.rank, self.degree, bool(self.symmetric), _seed(self.random_state))
-        observed = (coding.shape, indices.tobytes(), values.tobytes())
-        time_limit = np.inf if self.time_limit is None else self.time_limit
+        """The error is estimated for the `wanted` tuples, or else for all gaps."""
+        if any(size < 0 for size in coding.shape):
+            raise InputError("a size cannot be negative")
+        observed, chosen = (coding.shape, indices.tobytes(), values.tobytes()), choices(self, rounded)
+        asked = None if wanted is None else wanted.tobytes()
         with status_line(self.progress) as show:
-            self._model, summary, notes = _native.fit(
-                observed, choices, time_limit, self.threads, show, shards
+            self._model, summary, remarks = _native.fit(
+                observed, chosen, seconds(self.time_limit), self.threads, show, shards, asked
             )
-        notes = [*coding.notes, *notes]
-        self._coding, self.labels_, self.n_features_in_ = coding, coding.labels, len(coding.shape)
-        self.summary_: dict[str, Any] = json.loads(summary) | {"shape": list(coding.shape), "notes": notes}
+        self._coding, self._choices = coding, chosen
+        self.labels_, self.n_features_in_ = coding.labels, len(coding.shape)
+        self.summary_ = summarise(summary, coding.shape, coding.notes, remarks)
         self.rank_: int | None = self.summary_["rank"]
         self.validation_rmse_: float | None = self.summary_["validation_rmse"]
         self.baseline_rmse_: float | None = self.summary_["baseline_rmse"]
-        is_useful = self.summary_["beats_mean"] or self.baseline_rmse_ == 0
-        if coding.notes or self.summary_["stopped_early"] or not is_useful:
-            warnings.warn("; ".join(notes), CompletionWarning, stacklevel=3)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
-        """The prediction for each row of indices. A new label gets the average over its mode."""
+        """The prediction for each row of indices. A new label gets its mode's average, and a warning."""
         return self._predict(X)[:, 0].copy()
 
     def predict_interval(self, X: Any) -> NDArray[np.float64]:
-        """The lower and upper end of a 90% interval for each row of indices."""
+        """The lower and upper end of an interval for each row of indices."""
         return self._predict(X)[:, 1:].copy()
 
     def _predict(self, X: Any) -> NDArray[np.float64]:
-        model = self._fitted()
+        self._fitted()
         indices = self._coding.encode(X)
+        if note := _native.unseen_note(int((indices == UNSEEN).any(axis=1).sum()), len(indices)):
+            warn(note)
+        return self._answers(indices, rounded=False)
+
+    def _answers(self, indices: NDArray[np.uint32], rounded: bool) -> NDArray[np.float64]:
         answers = np.empty((len(indices), 3))
         for start in range(0, len(indices), BATCH):
-            batch = model.predict(indices[start : start + BATCH].tobytes(), self.threads)
+            batch = self._model.predict(indices[start : start + BATCH].tobytes(), rounded, self.threads)
             answers[start : start + BATCH] = np.frombuffer(batch).reshape(-1, 3)
         return answers
 
+    def _draw(self, indices: NDArray[np.uint32], number: int) -> NDArray[np.float64]:
+        return np.frombuffer(self._model.draw(indices.tobytes(), number, self._choices, self.threads))
+
     def score(self, X: Any, y: Any) -> float:
         """The coefficient of determination R², over the values that are not NaN."""
-        truth = numbers(y)
-        error, variance = np.nanmean((self.predict(X) - truth) ** 2), np.nanvar(truth)
+        predictions = self.predict(X)
+        truth = _values(y, len(predictions))
+        error, variance = np.nanmean((predictions - truth) ** 2), np.nanvar(truth)
         return float(1 - error / variance) if variance else float(error == 0)
 
     @property
@@ -158,7 +173,9 @@ class Completer:
 
     def _fitted(self) -> _native.Model:
         if not hasattr(self, "_model"):
-            raise _not_fitted()("this Completer has no model yet; call `fit` first")
+            raise _from_sklearn("NotFittedError", InputError)(
+                "this Completer has no model yet; call `fit` first"
+            )
         return self._model
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -182,22 +199,27 @@ class Completer:
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
 
-        inputs = InputTags(categorical=True, string=True)
-        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags(), input_tags=inputs)
+        inputs = InputTags(categorical=True, string=True, positive_only=True)
+        # Labels have no size, so a linear trend in them is not what it looks for.
+        scores = RegressorTags(poor_score=True)
+        return Tags("regressor", TargetTags(required=True), regressor_tags=scores, input_tags=inputs)
 
 
-def _seed(random_state: Any) -> int:
-    if isinstance(random_state, int | np.integer):
-        return int(random_state) % 2**64
-    source = random_state if hasattr(random_state, "bytes") else np.random.default_rng(random_state)
-    return int.from_bytes(source.bytes(8), "little")
+def _values(y: Any, count: int) -> NDArray[np.float64]:
+    """One value for each of so many tuples. A single column will do."""
+    values = numbers(y)
+    if values.shape == (count, 1):
+        text = "A column-vector y was passed when a 1d array was expected"
+        warnings.warn(text, _from_sklearn("DataConversionWarning", UserWarning), stacklevel=3)
+    elif values.shape != (count,):
+        raise InputError(f"there are {count} index tuples, but the values have shape {values.shape}")
+    return values.ravel()
 
 
-def _not_fitted() -> type[Exception]:
+def _from_sklearn(name: str, otherwise: type[Exception]) -> Any:
     """scikit-learn's own exception, for callers that have it."""
     try:
-        from sklearn.exceptions import NotFittedError
+        from sklearn import exceptions
     except ImportError:
-        return InputError
-    error: type[Exception] = NotFittedError
-    return error
+        return otherwise
+    return getattr(exceptions, name)

@@ -10,6 +10,13 @@ _Number: TypeAlias = int | float | Decimal | Fraction
 _Path: TypeAlias = str | PathLike[str]
 _Term: TypeAlias = tuple[_Number, int | None, int | None]
 _Observed: TypeAlias = tuple[Sequence[int], bytes, bytes]
+_Choices: TypeAlias = tuple[
+    str, int | None, int | None, bool, int, tuple[float, float] | None, float | None, bool
+]
+_Column: TypeAlias = tuple[str, list[str] | None, bytes]
+_Table: TypeAlias = tuple[list[_Column], tuple[list[int], bool, bool, bool, str | None]]
+_Answer: TypeAlias = tuple[bytearray, list[str] | None, bytearray, list[bytearray]]
+_Reported: TypeAlias = tuple[str, list[str], list[str]]
 
 __all__ = [
     "MAX_TABLE_ARITY",
@@ -22,6 +29,7 @@ __all__ = [
     "Proof",
     "ProofError",
     "Recipe",
+    "RowModel",
     "Samples",
     "Settings",
     "Shard",
@@ -30,13 +38,20 @@ __all__ = [
     "__version__",
     "arrange_labels",
     "check",
+    "check_labels",
+    "fill_table",
+    "find_labels",
     "fit",
+    "fit_rows",
     "inspect",
+    "is_wide",
     "main",
+    "margins",
     "pseudo_moments",
     "read",
     "read_program",
     "solve",
+    "unseen_note",
 ]
 
 __version__: str
@@ -149,7 +164,8 @@ class Table:
 @final
 class Model:
     def __new__(cls, file: bytes) -> Self: ...
-    def predict(self, indices: bytes, threads: int | None) -> bytearray: ...
+    def predict(self, indices: bytes, rounded: bool, threads: int | None) -> bytearray: ...
+    def draw(self, indices: bytes, number: int, choices: _Choices, threads: int | None) -> bytearray: ...
     def factors(self) -> tuple[int, list[bytearray]]: ...
 
 @final
@@ -158,14 +174,40 @@ class Shard:
     def counts(self, mode: int) -> list[int]: ...
     def normal_equations(self, request: bytes) -> bytearray: ...
 
-def arrange_labels(name: str, labels: list[str]) -> tuple[list[int], str | None]: ...
+@final
+class RowModel:
+    def __new__(cls, file: bytes) -> Self: ...
+    def fill(self, given: list[_Column], rounded: bool, threads: int | None) -> list[_Answer]: ...
+
+def arrange_labels(name: str, labels: list[str], dates: str | None) -> tuple[list[int], str | None]: ...
+def check_labels(given: list[_Column]) -> None: ...
+def find_labels(labels: list[str], queries: list[str]) -> list[int]: ...
+def is_wide(given: list[_Column], missing: float | None) -> bool: ...
+def margins(labels: list[str]) -> tuple[list[str], str | None]: ...
+def unseen_note(unseen: int, total: int) -> str | None: ...
+def fill_table(
+    table: _Table,
+    choices: _Choices,
+    draws: int,
+    time_limit: float,
+    threads: int | None,
+    listener: Callable[[str], object] | None,
+) -> tuple[list[_Answer], list[int], _Reported]: ...
+def fit_rows(
+    table: _Table,
+    choices: _Choices,
+    time_limit: float,
+    threads: int | None,
+    listener: Callable[[str], object] | None,
+) -> tuple[RowModel, list[int], _Reported]: ...
 def fit(
     observed: _Observed,
-    choices: tuple[str, int | None, int | None, bool, int],
+    choices: _Choices,
     time_limit: float,
     threads: int | None,
     listener: Callable[[str], object] | None,
     shards: object | None,
+    wanted: bytes | None,
 ) -> tuple[Model, str, list[str]]: ...
 def main(arguments: Sequence[str]) -> int: ...
 def read(

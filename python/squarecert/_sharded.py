@@ -103,7 +103,7 @@ def fit(
     *distinct, total = client.compute(
         [*(frame[name].dropna().unique() for name in columns), frame[value].count()], sync=True
     )
-    coding = Coding.of_labels([labels.to_numpy() for labels in distinct], columns, False)
+    coding = Coding.of_labels([labels.to_numpy() for labels in distinct], columns, False, completer.dates)
     share = min(LARGEST_SHARE, sample_size / max(total, 1))
 
     # The workers take the partitions in turn. If one is lost, its partitions are read again elsewhere.

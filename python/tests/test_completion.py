@@ -58,17 +58,17 @@ def test_frames_come_back_under_their_own_labels():
     matrix = pd.DataFrame(np.outer([1.0, 2, 3, 4], [1, 2, 3]), list("abcd"), list("xyz"))
     gappy = matrix.mask(matrix == 9)
     pd.testing.assert_frame_equal(squarecert.complete(gappy, wide=True), matrix, atol=1e-3)
-    with pytest.raises(InputError, match="wide=True"):
-        squarecert.complete(gappy)
+    pd.testing.assert_frame_equal(squarecert.complete(gappy), matrix, atol=1e-3)
 
 
 def test_a_new_label_gets_a_wide_interval_and_a_pickle_predicts_alike():
     frame = long(TENSOR, SEEN)
     completer = Completer().fit(frame.iloc[:, :3], frame.level)
     queries = frame.iloc[:2, [2, 0, 1]].assign(site=["s0", "new"])
-    known, new = np.diff(completer.predict_interval(queries)).ravel()
+    with pytest.warns(squarecert.CompletionWarning, match="a label that the data lacks"):
+        known, new = np.diff(completer.predict_interval(queries)).ravel()
     assert known < 1e-3 and new > completer.baseline_rmse_
-    assert np.array_equal(pickle.loads(pickle.dumps(completer)).predict(queries), completer.predict(queries))
+    assert np.array_equal(pickle.loads(pickle.dumps(completer)).predict(frame), completer.predict(frame))
 
 
 def test_a_grid_search_finds_the_rank_and_tensorly_gets_the_factors():

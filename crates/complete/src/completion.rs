@@ -1,14 +1,17 @@
 //! The outcome of a fit.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Entries, Generalisation, Method, Model};
 
 /// A model must leave at most this share of the mean's error to count as better than it.
 const BETTER: f64 = 0.99;
 
+/// An error is not reported from fewer held-out entries than this, which could all be lucky.
+pub(crate) const FEWEST_HELD_OUT: usize = 8;
+
 /// The kind of model that was chosen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// The mean of the observed values, because nothing did better.
@@ -21,6 +24,18 @@ pub enum Kind {
     Blend,
     /// The moments of a pseudoexpectation.
     Pseudoexpectation,
+    /// A table's blend of several kinds, weighted for each column.
+    Ensemble,
+    /// One Gaussian over a table's rows.
+    Linear,
+    /// A mixture of Gaussians over them.
+    Mixture,
+    /// Boosted trees for each column.
+    Trees,
+    /// A vector autoregression over ordered rows.
+    Series,
+    /// Straight lines between a column's observations.
+    Interpolation,
 }
 
 impl Kind {
@@ -32,6 +47,12 @@ impl Kind {
             Self::BayesianCp => "Bayesian CP",
             Self::Blend => "Bayesian CP with a Gaussian field",
             Self::Pseudoexpectation => "pseudoexpectation",
+            Self::Ensemble => "a blend",
+            Self::Linear => "linear regression",
+            Self::Mixture => "Gaussian mixtures",
+            Self::Trees => "boosted trees",
+            Self::Series => "autoregression",
+            Self::Interpolation => "interpolation",
         }
     }
 }
@@ -41,10 +62,55 @@ impl Kind {
 pub struct Trial {
     /// Its kind.
     pub model: Kind,
-    /// Its rank.
+    /// Its rank, or the components of a mixture.
     pub rank: usize,
     /// Its root mean squared error on held-out entries.
     pub rmse: f64,
+}
+
+/// How much one kind of model counts in a table's fills.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Share {
+    /// The kind.
+    pub model: Kind,
+    /// Its mean weight over the gaps.
+    pub share: f64,
+}
+
+/// How well one column is filled. A figure is `None` if too few cells could be held out to measure it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct ColumnSummary {
+    /// Its name.
+    pub name: String,
+    /// Its gaps.
+    pub gaps: usize,
+    /// The root mean squared error to expect on them.
+    pub validation_rmse: Option<f64>,
+    /// The same for predicting the column's own mean.
+    pub baseline_rmse: Option<f64>,
+    /// The share of its held-out cells that lay within their interval.
+    pub coverage: Option<f64>,
+    /// For text, the share of its held-out cells that got a wrong level.
+    pub error_rate: Option<f64>,
+    /// Its held-out cells.
+    pub validation_entries: usize,
+}
+
+impl ColumnSummary {
+    pub(crate) fn new(name: &str, gaps: usize) -> Self {
+        Self { name: name.into(), gaps, ..Self::default() }
+    }
+}
+
+/// An observed value, and what was predicted for it before the model saw it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeldOut {
+    /// The value.
+    pub truth: f64,
+    /// The prediction.
+    pub prediction: f64,
+    /// The model's own measure of its error, before calibration.
+    pub deviation: f64,
 }
 
 /// What a fit chose, and how well that did.
@@ -56,12 +122,22 @@ pub struct Summary {
     pub model: Kind,
     /// Its rank. For a pseudoexpectation, the rank that was given, if any.
     pub rank: Option<usize>,
-    /// The root mean squared error on held-out entries, unless there is only one entry.
+    /// The root mean squared error to expect on the gaps, unless too few entries could be held out.
     pub validation_rmse: Option<f64>,
     /// The same for predicting the mean.
     pub baseline_rmse: Option<f64>,
     /// Whether the model's error is at least 1% below the mean's.
     pub beats_mean: bool,
+    /// The share of the held-out entries that lay within their interval.
+    pub coverage: Option<f64>,
+    /// Whether entries were held out in blocks, as the gaps come, and not one by one.
+    pub held_out_in_blocks: bool,
+    /// Whether the model fits the entries, held-out ones too, to four digits or more.
+    pub exact: bool,
+    /// The same figures for each column that is filled.
+    pub columns: Vec<ColumnSummary>,
+    /// What a table's blend is made of, from the largest share down.
+    pub shares: Vec<Share>,
     /// The distinct entries that were observed.
     pub entries: usize,
     /// The further entries that repeated one of those, and were averaged with it.
@@ -91,15 +167,29 @@ impl Summary {
     /// The summary of the mean of `entries`, which were merged from `given` ones.
     pub(crate) fn new(method: Method, entries: &Entries, given: usize, empty_slices: usize) -> Self {
         Self {
+            entries: entries.len(),
+            duplicates: given - entries.len(),
+            empty_slices,
+            ..Self::empty(method)
+        }
+    }
+
+    pub(crate) fn empty(method: Method) -> Self {
+        Self {
             method: method.name(),
             model: Kind::Mean,
             rank: None,
             validation_rmse: None,
             baseline_rmse: None,
             beats_mean: false,
-            entries: entries.len(),
-            duplicates: given - entries.len(),
-            empty_slices,
+            coverage: None,
+            held_out_in_blocks: false,
+            exact: false,
+            columns: vec![],
+            shares: vec![],
+            entries: 0,
+            duplicates: 0,
+            empty_slices: 0,
             validation_entries: 0,
             stopped_early: false,
             trials: vec![],
@@ -115,9 +205,16 @@ impl Summary {
     pub fn warnings(&self) -> Vec<String> {
         let (empty, skipped) = (self.empty_slices, self.skipped);
         let is_constant = self.baseline_rmse == Some(0.0);
+        let is_measured =
+            self.validation_rmse.is_some() || self.columns.iter().any(|one| one.error_rate.is_some());
+        let has_gaps = self.rank.is_some() || !self.columns.is_empty() || self.degree.is_some();
         let warnings = [
             (
-                !self.beats_mean && !is_constant,
+                !is_measured && has_gaps,
+                "the error cannot be estimated: too few entries like the gaps can be held out".into(),
+            ),
+            (
+                self.validation_rmse.is_some() && !self.beats_mean && !is_constant,
                 "this is no better than predicting the mean; more entries may help".into(),
             ),
             (self.stopped_early, "the fit was cut short, and more time may improve it".into()),
@@ -137,10 +234,35 @@ impl Summary {
             .collect()
     }
 
-    /// Records the errors on held-out entries.
+    /// Records the errors on held-out entries, if there are enough of those.
     pub(crate) fn validate(&mut self, rmse: f64, baseline: f64, entries: usize) {
-        (self.validation_rmse, self.baseline_rmse) = (Some(rmse), Some(baseline));
-        (self.beats_mean, self.validation_entries) = (rmse < BETTER * baseline, entries);
+        let is_enough = entries >= FEWEST_HELD_OUT;
+        (self.validation_rmse, self.baseline_rmse) = is_enough.then_some((rmse, baseline)).unzip();
+        (self.beats_mean, self.validation_entries) = (Self::is_better(rmse, baseline), entries);
+    }
+
+    pub(crate) fn is_better(rmse: f64, baseline: f64) -> bool {
+        rmse < BETTER * baseline
+    }
+
+    /// Allows in the error for a `share` of the queries that get only a mean.
+    pub fn allow_for_means(&mut self, share: f64) {
+        if let Some((rmse, baseline)) = self.validation_rmse.zip(self.baseline_rmse).filter(|_| share > 0.0) {
+            let rmse = ((1.0 - share) * rmse * rmse + share * baseline * baseline).sqrt();
+            (self.validation_rmse, self.beats_mean) = (Some(rmse), Self::is_better(rmse, baseline));
+        }
+    }
+
+    /// Lists the value column of a long table or an array, with so many gaps, as the only one.
+    pub fn name_values(&mut self, name: &str, gaps: usize) {
+        let Self { validation_rmse, baseline_rmse, coverage, validation_entries, .. } = *self;
+        self.columns = vec![ColumnSummary {
+            validation_rmse,
+            baseline_rmse,
+            coverage,
+            validation_entries,
+            ..ColumnSummary::new(name, gaps)
+        }];
     }
 
     /// Records a trial, unless the same kind and rank has done better.
@@ -160,6 +282,6 @@ pub struct Completion {
     pub model: Model,
     /// What was chosen, and how well it did.
     pub summary: Summary,
-    /// Each held-out value, and what was predicted for it before the model saw it.
-    pub held_out: Vec<(f64, f64)>,
+    /// The held-out entries.
+    pub held_out: Vec<HeldOut>,
 }

@@ -79,6 +79,16 @@ impl Entries {
         self.indices.chunks_exact(self.order()).zip(self.values.iter().copied())
     }
 
+    /// Tuples without values, as many as are whole.
+    pub(crate) fn at(shape: &[usize], tuples: &[u32]) -> Self {
+        let count = tuples.len() / shape.len();
+        Self {
+            shape: shape.to_vec(),
+            indices: tuples[..count * shape.len()].to_vec(),
+            values: vec![0.0; count],
+        }
+    }
+
     pub(crate) fn empty(shape: Vec<usize>) -> Self {
         Self { shape, indices: vec![], values: vec![] }
     }
@@ -153,10 +163,15 @@ impl Entries {
         let mut merged = Self::empty(self.shape.clone());
         merged.indices.reserve_exact(self.indices.len());
         merged.values.reserve_exact(self.len());
-        let tuple = |position: &u32| self.tuple(*position as usize);
+        let (tuple, mut shares) = (|position: &u32| self.tuple(*position as usize), vec![]);
         for repeats in self.sorted_by(0..self.order()).chunk_by(|a, b| tuple(a).iter().eq(tuple(b))) {
-            let share = |position: &u32| self.values[*position as usize] / repeats.len() as f64;
-            merged.push(tuple(&repeats[0]), repeats.iter().map(share).sum());
+            shares.clear();
+            shares.extend(
+                repeats.iter().map(|&position| self.values[position as usize] / repeats.len() as f64),
+            );
+            // The rounding of a sum depends on its order.
+            shares.sort_unstable_by(f64::total_cmp);
+            merged.push(tuple(&repeats[0]), shares.iter().sum());
         }
         merged
     }

@@ -41,6 +41,16 @@ pub enum Error {
         "entry {0} has the value {1:e}, but values must be numbers between -{MAX_VALUE:e} and {MAX_VALUE:e}"
     )]
     Value(usize, f64),
+    /// A table's cell is past [`MAX_VALUE`].
+    #[error(
+        "column `{column}` has the value {value:e}, but values must lie between -{MAX_VALUE:e} and {MAX_VALUE:e}"
+    )]
+    Cell {
+        /// The column's name.
+        column: String,
+        /// The value.
+        value: f64,
+    },
     /// The options do not suit each other or the data.
     #[error("{0}")]
     Options(String),

@@ -15,9 +15,11 @@
 mod auto;
 mod completion;
 mod cp;
+mod domain;
 mod entries;
 mod error;
 mod field;
+mod holdout;
 mod model;
 mod moments;
 mod numbers;
@@ -25,15 +27,19 @@ mod options;
 mod posterior;
 mod random;
 mod rank_search;
+mod table;
 mod training;
 mod validation;
 mod vectors;
 
-pub use completion::{Completion, Kind, Summary, Trial};
+pub use completion::{ColumnSummary, Completion, HeldOut, Kind, Share, Summary, Trial};
 pub use cp::Cp;
+pub use domain::Domain;
 pub use entries::{Entries, MAX_ENTRIES, MAX_ORDER, MAX_VALUE};
 pub use error::Error;
+pub use model::file::{read_model, write_model};
 pub use model::intervals::COVERAGE;
+use model::known::Known;
 use model::layout::Layout;
 pub use model::layout::MAX_SYMMETRIC_ORDER;
 pub use model::{Model, Prediction, UNSEEN};
@@ -42,7 +48,11 @@ use options::Context;
 pub use options::{MAX_RANK, Method, Options, Progress, Stage};
 pub use random::{Factors, MAX_RANDOM_SIZE, RandomTensor, Sample};
 pub use squarecert_linalg::Deadline;
+pub use table::{Column, Filling, Frame, GAP, Imputer, Values, fill};
 pub use training::shards::{Request, Shard, Shards};
+
+/// The entries on which the error in new slices is measured.
+const UNSEEN_SAMPLE: usize = 1000;
 
 /// Fits a model to the entries. At the deadline it returns the best one found so far.
 pub fn complete(
@@ -56,14 +66,33 @@ pub fn complete(
     let mut layout = Layout::compact(&entries, options.symmetric)?;
     let given = entries.len();
     let entries = layout.placed(entries).merged();
+    let sample = layout.unplaced(entries.filter(|entry| entry % entries.len().div_ceil(UNSEEN_SAMPLE) == 0));
     let summary = Summary::new(options.method, &entries, given, layout.empty_slices(&entries));
     if options.method == Method::Flatten && entries.order() > 2 {
         layout.unfold(&entries)?;
     }
-    match options.method {
-        Method::Auto | Method::Flatten => auto::complete(entries, layout, None, summary, &context),
+    let known =
+        if options.symmetric || options.keeps_entries { Known::new(&entries) } else { Known::default() };
+    let mut completion = match options.method {
+        Method::Auto | Method::Flatten => {
+            let wanted =
+                options.wanted.as_ref().map(|tuples| layout.placed(Entries::at(entries.shape(), tuples)));
+            let wanted = wanted.as_ref().map(Entries::indices);
+            let plan =
+                (!options.symmetric).then(|| holdout::tensor::like_gaps(&entries, wanted, options.seed));
+            auto::complete(entries, layout, None, plan.flatten(), summary, &context)
+        }
         Method::Sos => moments::complete(entries, layout, summary, &context),
+    }?;
+    let Completion { model, summary, .. } = &mut completion;
+    model.known = known;
+    model.calibrate_unseen(&sample, options.coverage());
+    if let Some((wanted, rmse)) = options.wanted.as_ref().zip(summary.validation_rmse) {
+        summary.validation_rmse = model.error_on(wanted, &sample, rmse * rmse).map(f64::sqrt);
+        let errors = summary.validation_rmse.zip(summary.baseline_rmse);
+        summary.beats_mean = errors.is_some_and(|(rmse, baseline)| Summary::is_better(rmse, baseline));
     }
+    Ok(completion)
 }
 
 /// [`complete`] by the automatic method, for entries that are spread over machines.
@@ -94,6 +123,7 @@ pub fn complete_sharded(
         sample,
         layout,
         Some(shards),
+        None,
         summary,
         &Context { options, deadline: deadline.clone(), progress },
     )

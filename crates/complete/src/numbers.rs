@@ -50,3 +50,12 @@ pub(crate) fn gamma(shape: f64, rng: &mut impl Rng) -> f64 {
 pub(crate) fn normals(count: usize, rng: &mut impl Rng) -> Vec<f64> {
     StandardNormal.sample_iter(rng).take(count).collect()
 }
+
+/// The multiple of a standard deviation within which this share of a Gaussian lies, to within 0.0005
+/// (Abramowitz and Stegun, 26.2.23).
+pub(crate) fn gaussian_multiple(coverage: f64) -> f64 {
+    let t = (-2.0 * ((1.0 - coverage) / 2.0).ln()).sqrt();
+    let correction =
+        (2.515517 + t * (0.802853 + t * 0.010328)) / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+    (t - correction).max(0.0)
+}

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use squarecert_linalg::Deadline;
 
-use crate::Error;
+use crate::{COVERAGE, Error, Kind};
 
 /// The highest rank that may be asked for or found.
 pub const MAX_RANK: usize = 255;
@@ -60,6 +60,17 @@ pub struct Options {
     pub symmetric: bool,
     /// The seed of the validation split and of every random start.
     pub seed: u64,
+    /// Keep fills and intervals between these ends, which may be infinite, in place of the inferred ones.
+    pub range: Option<(f64, f64)>,
+    /// The share of gaps that their intervals are to hold, by default [`COVERAGE`].
+    pub coverage: Option<f64>,
+    /// Fills of a binary column or a rating scale are to be its levels, and the error is to be theirs.
+    pub rounded: bool,
+    /// The model keeps the entries, and answers a query about one with its value, as it does if symmetric.
+    pub keeps_entries: bool,
+    /// The index tuples that will be asked of a tensor's model, one after another, if not all its gaps. The
+    /// error is estimated for these.
+    pub wanted: Option<Vec<u32>>,
 }
 
 impl Options {
@@ -70,7 +81,18 @@ impl Options {
         if self.degree.is_some() && self.method != Method::Sos {
             return Err(Error::Options("a degree applies only to the sos method".into()));
         }
+        if self.coverage.is_some_and(|coverage| !(coverage > 0.0 && coverage < 1.0)) {
+            return Err(Error::Options("the coverage must lie between 0 and 1, as 0.9 does".into()));
+        }
+        if self.range.is_some_and(|(low, high)| !(low <= high && low < f64::MAX && high > f64::MIN)) {
+            return Err(Error::Options("a range runs from a lower number to a higher one".into()));
+        }
         Ok(())
+    }
+
+    /// The coverage that intervals aim at.
+    pub fn coverage(&self) -> f64 {
+        self.coverage.unwrap_or(COVERAGE)
     }
 }
 
@@ -89,6 +111,8 @@ pub enum Stage {
     Refit,
     /// Certifying the generalisation bound.
     Certificate,
+    /// Fitting one member of a table's blend.
+    Table(Kind),
 }
 
 /// A report, sent after every sweep over the entries.
@@ -115,6 +139,7 @@ impl fmt::Display for Progress {
             Stage::Moments => "matching moments",
             Stage::Refit => "refitting on all entries",
             Stage::Certificate => "certifying the generalisation bound",
+            Stage::Table(kind) => return write!(out, "fitting {}", kind.description()),
         })?;
         self.rank.iter().try_for_each(|rank| write!(out, " at rank {rank}"))
     }
@@ -145,7 +170,14 @@ impl Context<'_> {
     /// Random numbers for one fold in one stage, whatever thread runs it.
     pub fn rng(&self, stage: Stage, fold: usize) -> ChaCha8Rng {
         let mut rng = ChaCha8Rng::seed_from_u64(self.options.seed);
-        rng.set_stream((stage as u64 + 1) << 32 | fold as u64);
+        let stream: u64 = match stage {
+            Stage::RankSearch => 1,
+            Stage::Sampling => 2,
+            Stage::Covariance => 3,
+            Stage::Refit => 5,
+            Stage::Moments | Stage::Certificate | Stage::Table(_) => 6,
+        };
+        rng.set_stream(stream << 32 | fold as u64);
         rng
     }
 }

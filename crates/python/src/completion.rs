@@ -7,7 +7,6 @@ use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes};
 use squarecert::Deadline;
 use squarecert::completion::{self, Completion, Entries, Error, Options, Progress, Request, Shards};
-use squarecert::tables::{natural_order, near_duplicates};
 
 use crate::errors::{input_error, to_json};
 use crate::interruptible;
@@ -18,21 +17,44 @@ const STATUS_INTERVAL: Duration = Duration::from_millis(100);
 /// A shape, and the bytes of its `uint32` index tuples and `float64` values.
 type Observed<'a> = (Vec<usize>, Bound<'a, PyBytes>, Bound<'a, PyBytes>);
 
-/// The method, rank, degree, symmetry and seed.
-type Choices = (String, Option<usize>, Option<usize>, bool, u64);
+/// The method, rank, degree, symmetry, seed, range, coverage, and whether fills are rounded.
+pub type Choices = (String, Option<usize>, Option<usize>, bool, u64, Option<(f64, f64)>, Option<f64>, bool);
 
-fn decode<T, const N: usize>(bytes: &[u8], element: fn([u8; N]) -> T) -> Vec<T> {
+pub fn options(
+    (method, rank, degree, symmetric, seed, range, coverage, rounded): Choices,
+) -> PyResult<Options> {
+    let method = method.parse().map_err(input_error)?;
+    Ok(Options { method, rank, degree, symmetric, seed, range, coverage, rounded, ..Options::default() })
+}
+
+/// Passes a fit's progress to a Python callable, now and then.
+pub fn reporter(listener: Option<Py<PyAny>>) -> impl Fn(Progress) + Sync {
+    let shown = Mutex::new(Instant::now());
+    move |progress: Progress| {
+        if let Some(listener) = &listener
+            && let Ok(mut shown) = shown.try_lock()
+            && shown.elapsed() >= STATUS_INTERVAL
+        {
+            *shown = Instant::now();
+            let text = format!("{progress} {}/{}", progress.done, progress.planned);
+            // A status line that cannot be shown is no reason to lose a fit.
+            Python::attach(|py| drop(listener.call1(py, (text,))));
+        }
+    }
+}
+
+pub fn decode<T, const N: usize>(bytes: &[u8], element: fn([u8; N]) -> T) -> Vec<T> {
     bytes.as_chunks().0.iter().copied().map(element).collect()
 }
 
-fn encode<'py, const N: usize>(
+pub fn encode<'py, const N: usize>(
     py: Python<'py>,
     elements: impl Iterator<Item = [u8; N]>,
 ) -> Bound<'py, PyByteArray> {
     PyByteArray::new(py, elements.collect::<Vec<_>>().as_flattened())
 }
 
-fn doubles<'py>(py: Python<'py>, numbers: &[f64]) -> Bound<'py, PyByteArray> {
+pub fn doubles<'py>(py: Python<'py>, numbers: &[f64]) -> Bound<'py, PyByteArray> {
     encode(py, numbers.iter().map(|number| number.to_ne_bytes()))
 }
 
@@ -63,14 +85,34 @@ impl Model {
         &self,
         py: Python<'py>,
         indices: &[u8],
+        rounded: bool,
         threads: Option<usize>,
     ) -> PyResult<Bound<'py, PyByteArray>> {
         let work = || self.0.predict(&decode(indices, u32::from_ne_bytes));
         let predictions = interruptible::run(py, threads, &Deadline::never(), work)?.map_err(input_error)?;
+        let possible = |&one| if rounded { self.0.domain().rounded(one) } else { one };
         Ok(encode(
             py,
-            predictions.iter().flat_map(|one| [one.value, one.lower, one.upper]).map(f64::to_ne_bytes),
+            predictions
+                .iter()
+                .map(possible)
+                .flat_map(|one| [one.value, one.lower, one.upper])
+                .map(f64::to_ne_bytes),
         ))
+    }
+
+    /// One draw for each tuple. `choices` are those of the fit.
+    fn draw<'py>(
+        &self,
+        py: Python<'py>,
+        indices: &[u8],
+        number: usize,
+        choices: Choices,
+        threads: Option<usize>,
+    ) -> PyResult<Bound<'py, PyByteArray>> {
+        let options = options(choices)?;
+        let work = || self.0.draw(&decode(indices, u32::from_ne_bytes), number, &options);
+        Ok(doubles(py, &interruptible::run(py, threads, &Deadline::never(), work)?.map_err(input_error)?))
     }
 
     /// The rank, and each factor row by row.
@@ -89,23 +131,13 @@ pub fn fit(
     threads: Option<usize>,
     listener: Option<Py<PyAny>>,
     shards: Option<Py<PyAny>>,
+    wanted: Option<&[u8]>,
 ) -> PyResult<(Model, String, Vec<String>)> {
-    let (py, (method, rank, degree, symmetric, seed)) = (observed.1.py(), choices);
-    let options = Options { method: method.parse().map_err(input_error)?, rank, degree, symmetric, seed };
+    let (py, wanted) = (observed.1.py(), wanted.map(|tuples| decode(tuples, u32::from_ne_bytes)));
+    let options = Options { wanted, ..options(choices)? };
     let (entries, deadline) = (entries(observed)?, Deadline::after(time_limit));
     let shards = shards.map(|object| PythonShards { object, failure: Mutex::new(None) });
-    let shown = Mutex::new(Instant::now());
-    let report = |progress: Progress| {
-        if let Some(listener) = &listener
-            && let Ok(mut shown) = shown.try_lock()
-            && shown.elapsed() >= STATUS_INTERVAL
-        {
-            *shown = Instant::now();
-            let text = format!("{progress} {}/{}", progress.done, progress.planned);
-            // A status line that cannot be shown is no reason to lose a fit.
-            Python::attach(|py| drop(listener.call1(py, (text,))));
-        }
-    };
+    let report = reporter(listener);
     let outcome = interruptible::run(py, threads, &deadline, || match &shards {
         Some(shards) => completion::complete_sharded(entries, shards, &options, &deadline, &report),
         None => completion::complete(entries, &options, &deadline, &report),
@@ -115,12 +147,6 @@ pub fn fit(
     let Completion { model, summary, .. } =
         outcome.map_err(|error| raised.unwrap_or_else(|| input_error(error)))?;
     Ok((Model(model), to_json(&summary)?, summary.warnings()))
-}
-
-/// The positions of distinct labels in the order that the command gives them, and a note if some look alike.
-#[pyfunction]
-pub fn arrange_labels(name: &str, labels: Vec<String>) -> (Vec<usize>, Option<String>) {
-    (natural_order(&labels), near_duplicates(name, &labels))
 }
 
 /// An object with the methods of [`Shard`], which adds up the answers of all shards.

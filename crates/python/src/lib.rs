@@ -15,6 +15,7 @@ mod reading;
 mod samples;
 mod solve;
 mod sweep;
+mod table;
 
 use pyo3::prelude::*;
 
@@ -25,7 +26,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::completion::{Model, Shard, arrange_labels, fit};
+    use crate::completion::{Model, Shard, fit};
     #[pymodule_export]
     use crate::errors::{InputError, ProofError, SquarecertError};
     #[pymodule_export]
@@ -42,6 +43,11 @@ mod _native {
     use crate::solve::{Settings, inspect, solve};
     #[pymodule_export]
     use crate::sweep::{Experiment, Recipe, Table};
+    #[pymodule_export]
+    use crate::table::{
+        RowModel, arrange_labels, check_labels, fill_table, find_labels, fit_rows, is_wide, margins,
+        unseen_note,
+    };
 
     #[pymodule_export]
     const MAX_TABLE_ARITY: usize = squarecert::model::TruthTable::MAX_ARITY;

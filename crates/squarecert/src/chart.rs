@@ -120,6 +120,11 @@ impl Axis {
         Self { name: name.into(), range, scale: |value| value, ticks }
     }
 
+    /// Without a name or ticks, for rows that carry their own labels.
+    pub fn unlabelled(range: Range<f64>) -> Self {
+        Self { ticks: vec![], ..Self::linear("", range) }
+    }
+
     /// From zero to just past `most`, with ticks only at whole numbers.
     pub fn counting(name: &str, most: usize) -> Self {
         let mut axis = Self::linear(name, 0.0..most as f64 + 1.0);

@@ -4,7 +4,8 @@ use squarecert_formats::FileError;
 
 use crate::number::{DecimalMark, Values};
 use crate::schema::MAX_SIZE;
-use crate::{Format, ReadOptions, Schema, Table};
+use crate::wide::{Origin, is_sparse};
+use crate::{Cells, Column, Data, Format, ReadOptions, Roles, Schema, Table, Wide, WideFile};
 
 /// What kind of number an element is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,8 +46,6 @@ impl Element {
 
 /// A dense array, still in its file's encoding.
 pub(crate) struct Array {
-    /// The variable's name in a `mat` file.
-    pub name: Option<String>,
     pub shape: Vec<u32>,
     /// The first index varies fastest.
     column_major: bool,
@@ -64,13 +63,11 @@ impl Array {
                 data.len()
             ));
         }
-        Ok(Self {
-            name: None,
-            shape: shape.iter().map(|&size| size as u32).collect(),
-            column_major,
-            element,
-            data,
-        })
+        Ok(Self { shape: shape.iter().map(|&size| size as u32).collect(), column_major, element, data })
+    }
+
+    pub fn elements(&self) -> impl Iterator<Item = f64> {
+        self.data.chunks_exact(self.element.bytes).map(|bytes| self.element.decode(bytes))
     }
 
     /// Calls `visit` on every element, in the order of the file.
@@ -83,7 +80,14 @@ impl Array {
         })
     }
 
-    pub fn into_table(self, file: &str, format: Format, options: &ReadOptions) -> Result<Table, FileError> {
+    /// A matrix becomes a wide table, unless only a low rank can fill it or the options ask for one.
+    pub fn into_data(
+        self,
+        file: &str,
+        name: Option<String>,
+        format: Format,
+        options: &ReadOptions,
+    ) -> Result<Data, FileError> {
         if self.shape.len() < 2 {
             return Err(FileError::new(
                 file,
@@ -105,8 +109,22 @@ impl Array {
                 .notes
                 .push(format!("the array has no gaps; if its {zeros} zeros are gaps, pass --missing 0"));
         }
-        table.schema.value_name = self.name.unwrap_or(table.schema.value_name);
-        Ok(table)
+        table.schema.value_name = name.unwrap_or(table.schema.value_name);
+        table.is_dense = true;
+        let &[rows, width] = &table.schema.shape()[..] else { return Ok(Data::Entries(table)) };
+        if options.as_tensor || table.values.is_empty() || is_sparse([rows, width], table.values.len()) {
+            return Ok(Data::Entries(table));
+        }
+        let mut columns = vec![vec![f64::NAN; rows]; width];
+        for (tuple, value) in table.indices.chunks(2).zip(table.values) {
+            columns[tuple[1] as usize][tuple[0] as usize] = value;
+        }
+        let columns =
+            columns.into_iter().map(|numbers| Column { name: String::new(), cells: Cells::Numbers(numbers) });
+        let wide = Wide::new(columns.collect(), &Roles { is_array: true, ..Roles::default() });
+        let mut wide = wide.map_err(|refusal| refusal.in_file(file))?;
+        wide.notes.extend(table.notes);
+        Ok(Data::Wide(WideFile { wide, origin: Origin::Array(table.schema) }))
     }
 }
 

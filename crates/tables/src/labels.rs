@@ -1,19 +1,21 @@
 //! Labels of slices: numbering them in a natural order, and finding them again.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use squarecert_formats::Field;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::dates::{moments, places_in_cycle};
 use crate::schema::{Axis, UNSEEN};
-use crate::{Format, Schema};
+use crate::{DateOrder, Format, Refusal, Schema};
 
 /// The soft hyphen and the marks of zero width, which come along when text is pasted.
 const INVISIBLE: [char; 7] =
     ['\u{ad}', '\u{200b}', '\u{200c}', '\u{200d}', '\u{200e}', '\u{200f}', '\u{feff}'];
 
 /// What spreadsheets call a row or a column that they compute.
-const TOTALS: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "mean", "average"];
+const MARGINS: [&str; 10] =
+    ["all", "overall", "sub-total", "total", "totals", "grand total", "subtotal", "sum", "mean", "average"];
 
 /// Labels, numbered as they first appear.
 #[derive(Clone, Debug, Default)]
@@ -25,10 +27,6 @@ impl Labels {
         self.0.get(label).copied().unwrap_or_else(|| *self.0.entry(label.into()).or_insert(next))
     }
 
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
     /// The labels as they first appeared.
     pub fn in_order(self) -> Vec<String> {
         let mut labels = vec![String::new(); self.0.len()];
@@ -36,25 +34,36 @@ impl Labels {
         labels
     }
 
-    /// The labels in their natural order, so that neighbouring times and doses are neighbours whatever the
-    /// order of the rows, and the new place of each.
-    pub fn sorted(self) -> (Vec<String>, Vec<u32>) {
-        let mut labels = self.in_order();
-        let (order, mut places) = (natural_order(&labels), vec![0; labels.len()]);
-        order.iter().zip(0..).for_each(|(&index, place)| places[index] = place);
-        (order.iter().map(|&index| std::mem::take(&mut labels[index])).collect(), places)
+    /// Distinct labels in their natural order, so that neighbouring times and doses are neighbours whatever
+    /// the order of the rows, and the new place of each. Those that are `left_out` get [`UNSEEN`].
+    pub fn sorted(
+        labels: Vec<String>,
+        left_out: &[u32],
+        dates: Option<DateOrder>,
+    ) -> Result<(Vec<String>, Vec<u32>), Refusal> {
+        let mut places = vec![UNSEEN; labels.len()];
+        let (indices, mut kept): (Vec<u32>, Vec<String>) =
+            (0..).zip(labels).filter(|(index, _)| !left_out.contains(index)).unzip();
+        let order = natural_order(&kept, dates)?;
+        order.iter().zip(0..).for_each(|(&at, place)| places[indices[at] as usize] = place);
+        Ok((order.iter().map(|&at| std::mem::take(&mut kept[at])).collect(), places))
     }
 }
 
-/// The positions of distinct labels, from the first in natural order to the last.
-pub fn natural_order(labels: &[String]) -> Vec<usize> {
+/// The positions of distinct labels, from the first in natural order to the last: numbers by value, dates by
+/// time, and months and weekdays as they follow each other.
+pub fn natural_order(labels: &[String], dates: Option<DateOrder>) -> Result<Vec<usize>, Refusal> {
     let mut order: Vec<usize> = (0..labels.len()).collect();
     order.sort_unstable_by_key(|&index| &labels[index]);
-    match labels.iter().map(|label| as_number(label)).collect::<Option<Vec<f64>>>() {
+    let numbers = labels.iter().map(|label| as_number(label)).collect::<Option<Vec<f64>>>();
+    match numbers
+        .map_or_else(|| moments(labels, dates), |all| Ok(Some(all)))?
+        .or_else(|| places_in_cycle(labels))
+    {
         Some(numbers) => order.sort_by(|&a, &b| numbers[a].total_cmp(&numbers[b])),
         None => order.sort_by_cached_key(|&index| natural_key(&labels[index])),
     }
-    order
+    Ok(order)
 }
 
 fn as_number(label: &str) -> Option<f64> {
@@ -99,15 +108,26 @@ pub fn near_duplicates(name: &str, labels: &[String]) -> Option<String> {
     Some(format!("in {name}, {first} and {second} are taken as different labels{reason}{others}"))
 }
 
-/// A note on a label that names a summary of the other slices, which a gap among them would have distorted.
-pub(crate) fn total(name: &str, labels: &[String]) -> Option<String> {
-    let is_total =
-        |label: &&String| TOTALS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':')));
-    let label = quoted(labels.iter().find(is_total)?);
-    Some(format!(
-        "in {}, {label} is taken as a label like any other; remove it if it is computed",
-        quoted(name)
-    ))
+/// Whether a label names a summary of the other slices, which a gap among them would have distorted.
+pub fn is_margin(label: &str) -> bool {
+    MARGINS.iter().any(|word| word.eq_ignore_ascii_case(label.trim_end_matches(':')))
+}
+
+/// Says that these rows, columns or labels are left out, if there are any.
+pub fn margin_note<'a>(kind: &str, labels: impl Iterator<Item = &'a str>) -> Option<String> {
+    let labels: BTreeSet<String> = labels.map(|label| quoted(label).to_string()).collect();
+    let list = Vec::from_iter(labels.into_iter().take(5)).join(", ");
+    (!list.is_empty()).then(|| {
+        format!("the {kind} called {list} are taken for margins: they are copied, but left out of the fit")
+    })
+}
+
+/// The place of each query among the labels: that of the same text, or of the only other spelling of it, or
+/// [`UNSEEN`].
+pub fn find_labels(labels: Vec<String>, queries: &[String]) -> Vec<u32> {
+    let schema = Schema { axes: vec![Axis::Labelled(labels)], ..Schema::numbered(Format::Csv, &[]) };
+    let finder = Finder::new(&schema);
+    queries.iter().map(|query| finder.find(0, query.trim()).unwrap_or(UNSEEN)).collect()
 }
 
 /// The user's text, safe to print.

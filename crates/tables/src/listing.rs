@@ -1,5 +1,6 @@
 //! Writing entries one to a line, which is all that `tns`, `mtx` and a plain `csv` file need.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use crate::number::Shortest;
@@ -16,7 +17,7 @@ pub fn write_entries(
     let schema = Schema::numbered(format, &shape.iter().map(|&size| size as u32).collect::<Vec<_>>());
     write_header(format, &schema, values.len() as u64, false, out)?;
     let mut entries = indices.chunks(shape.len()).zip(values);
-    entries.try_for_each(|(tuple, &value)| write_line(format, &schema, tuple, &[value], out))
+    entries.try_for_each(|(tuple, &value)| write_line(format, &schema, tuple, &[Shortest(value)], out))
 }
 
 /// Writes what comes before so many lines.
@@ -41,7 +42,7 @@ pub(crate) fn write_line(
     format: Format,
     schema: &Schema,
     tuple: &[u32],
-    numbers: &[f64],
+    numbers: &[impl Display],
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let separator = if format == Format::Csv { ',' } else { ' ' };
@@ -52,8 +53,12 @@ pub(crate) fn write_line(
 }
 
 /// Writes one or more numbers and ends the line.
-pub(crate) fn write_numbers(numbers: &[f64], separator: char, out: &mut dyn Write) -> io::Result<()> {
-    write!(out, "{}", Shortest(numbers[0]))?;
-    numbers[1..].iter().try_for_each(|&number| write!(out, "{separator}{}", Shortest(number)))?;
+pub(crate) fn write_numbers(
+    numbers: &[impl Display],
+    separator: char,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    write!(out, "{}", numbers[0])?;
+    numbers[1..].iter().try_for_each(|number| write!(out, "{separator}{number}"))?;
     writeln!(out)
 }

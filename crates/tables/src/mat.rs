@@ -1,4 +1,4 @@
-//! MATLAB's level 5 files (`save -v6` and `-v7`, and `scipy.io.savemat`), as far as real dense arrays go.
+//! MATLAB's level 5 files (`save -v6` and `-v7`, and `scipy.io.savemat`), as far as real arrays go.
 //!
 //! After a header of 128 bytes come *elements*: a type, a length, and data padded to 8 bytes. A variable is a
 //! matrix element, perhaps inside a compressed one, that holds elements for its flags, shape, name and
@@ -8,9 +8,10 @@ use std::io::{self, Read, Write};
 
 use squarecert_formats::{FileError, Input};
 
-use crate::MAX_TABLE_BYTES;
 use crate::array::{Array, Element, Kind};
 use crate::labels::quoted;
+use crate::number::{DecimalMark, Values};
+use crate::{Data, Format, MAX_TABLE_BYTES, ReadOptions, Schema, Table};
 
 const HEADER_BYTES: usize = 128;
 
@@ -24,9 +25,26 @@ const COMPRESSED: u32 = 15;
 
 /// The classes of dense numeric arrays, double being the first, and the flag of complex ones.
 const NUMERIC_CLASSES: std::ops::RangeInclusive<u32> = 6..=15;
+const SPARSE_CLASS: u32 = 5;
 const COMPLEX_FLAG: u32 = 0x800;
 
 const DAMAGED: &str = "the mat file is damaged or cut short";
+
+/// A real array.
+enum Variable {
+    Dense(Array),
+    /// Its shape, and its stored entries' rows, column starts and values. What is not stored is a gap.
+    Sparse(Vec<u32>, [Array; 3]),
+}
+
+impl Variable {
+    fn shape(&self) -> &[u32] {
+        match self {
+            Self::Dense(array) => &array.shape,
+            Self::Sparse(shape, _) => shape,
+        }
+    }
+}
 
 /// The elements in some bytes.
 struct Elements<'a> {
@@ -54,17 +72,10 @@ impl<'a> Elements<'a> {
         Ok((kind, data))
     }
 
-    /// Reads a matrix element's contents. `None` unless it is a real dense array.
-    fn array(mut self) -> Result<Option<Array>, String> {
-        let flags = self.next().and_then(|(_, flags)| self.word(flags, 0))?;
-        if !NUMERIC_CLASSES.contains(&(flags & 0xff)) || flags & COMPLEX_FLAG != 0 {
-            return Ok(None);
-        }
-        let ((_, sizes), (_, name), (kind, data)) = (self.next()?, self.next()?, self.next()?);
-        let shape: Vec<u64> = (0..sizes.len() / 4)
-            .map(|mode| self.word(sizes, mode).map(u64::from))
-            .collect::<Result<_, _>>()?;
-        // The numbers may be stored in a narrower type than their class.
+    /// The next element's numbers, which may be stored in a narrower type than their class. Without a shape
+    /// they are a list.
+    fn numbers(&mut self, shape: Option<&[u64]>) -> Result<Array, String> {
+        let (kind, data) = self.next()?;
         let (kind, bytes) = match kind {
             INT8..=UINT32 => {
                 (if kind % 2 == 1 { Kind::Signed } else { Kind::Unsigned }, 1 << ((kind - 1) / 2))
@@ -75,42 +86,86 @@ impl<'a> Elements<'a> {
             13 => (Kind::Unsigned, 8),
             _ => return Err(DAMAGED.into()),
         };
-        let mut array = Array::new(
-            &shape,
-            true,
-            Element::new(kind, bytes, self.big_endian).ok_or(DAMAGED)?,
-            data.to_vec(),
-        )?;
-        array.name = Some(String::from_utf8_lossy(name).into_owned());
-        Ok(Some(array))
+        let element = Element::new(kind, bytes, self.big_endian).ok_or(DAMAGED)?;
+        Array::new(shape.unwrap_or(&[(data.len() / bytes) as u64]), true, element, data.to_vec())
+    }
+
+    /// Reads a matrix element's name and contents. `None` unless it is a real array.
+    fn variable(mut self) -> Result<Option<(String, Variable)>, String> {
+        let flags = self.next().and_then(|(_, flags)| self.word(flags, 0))?;
+        let class = flags & 0xff;
+        if !(NUMERIC_CLASSES.contains(&class) || class == SPARSE_CLASS) || flags & COMPLEX_FLAG != 0 {
+            return Ok(None);
+        }
+        let ((_, sizes), (_, name)) = (self.next()?, self.next()?);
+        let shape: Vec<u32> =
+            (0..sizes.len() / 4).map(|mode| self.word(sizes, mode)).collect::<Result<_, _>>()?;
+        let variable = match class {
+            SPARSE_CLASS => {
+                Variable::Sparse(shape, [self.numbers(None)?, self.numbers(None)?, self.numbers(None)?])
+            }
+            _ => Variable::Dense(self.numbers(Some(&Vec::from_iter(shape.into_iter().map(u64::from))))?),
+        };
+        Ok(Some((String::from_utf8_lossy(name).into_owned(), variable)))
     }
 }
 
 /// The array called `wanted`, or else the only one that is more than a vector.
-pub(crate) fn read(input: Input, wanted: Option<&str>) -> Result<Array, FileError> {
+fn pick(input: Input, wanted: Option<&str>) -> Result<(String, Variable), FileError> {
     let file = input.name().to_owned();
     let mut arrays = arrays(&input.bytes(MAX_TABLE_BYTES)?).map_err(|cause| FileError::new(&file, cause))?;
-    let names: Vec<String> =
-        arrays.iter().flat_map(|array| &array.name).map(|name| quoted(name).to_string()).collect();
+    let names: Vec<String> = arrays.iter().map(|(name, _)| quoted(name).to_string()).collect();
     match wanted {
-        Some(wanted) => arrays.retain(|array| array.name.as_deref() == Some(wanted)),
+        Some(wanted) => arrays.retain(|(name, _)| name == wanted),
         None if arrays.len() > 1 => {
-            arrays.retain(|array| array.shape.iter().filter(|&&size| size > 1).count() > 1)
+            arrays.retain(|(_, array)| array.shape().iter().filter(|&&size| size > 1).count() > 1)
         }
         None => {}
     }
-    match <[Array; 1]>::try_from(arrays) {
+    match <[_; 1]>::try_from(arrays) {
         Ok([array]) => Ok(array),
-        Err(_) if names.is_empty() => {
-            let error = FileError::new(file, "it holds no real dense array");
-            Err(error.with_hint("save a sparse matrix as mtx, and a struct's field as a variable of its own"))
-        }
+        Err(_) if names.is_empty() => Err(FileError::new(file, "it holds no real array")
+            .with_hint("save a struct's field as a variable of its own")),
         Err(_) => Err(FileError::new(file, format!("its arrays are {}", names.join(", ")))
             .with_hint("pick one with --value")),
     }
 }
 
-fn arrays(bytes: &[u8]) -> Result<Vec<Array>, String> {
+pub(crate) fn read_dense(input: Input) -> Result<Array, FileError> {
+    let file = input.name().to_owned();
+    match pick(input, None)? {
+        (_, Variable::Dense(array)) => Ok(array),
+        _ => Err(FileError::new(file, "expected a dense array, but it is sparse")),
+    }
+}
+
+pub(crate) fn read(input: Input, options: &ReadOptions) -> Result<Data, FileError> {
+    let file = input.name().to_owned();
+    let (name, shape, [rows, starts, numbers]) = match pick(input, options.value.as_deref())? {
+        (name, Variable::Dense(array)) => return array.into_data(&file, Some(name), Format::Mat, options),
+        (name, Variable::Sparse(shape, parts)) => (name, shape, parts),
+    };
+    let starts: Vec<usize> = starts.elements().map(|start| start as usize).collect();
+    let (mut entries, values) = (
+        rows.elements().zip(numbers.elements()),
+        Values::new(DecimalMark::Point, options.missing.as_deref()),
+    );
+    if shape.len() != 2 || starts.len() != shape[1] as usize + 1 || !starts.is_sorted() {
+        return Err(FileError::new(file, DAMAGED));
+    }
+    let mut table = Table::new(Schema { value_name: name, ..Schema::numbered(Format::Mat, &shape) });
+    for (column, ends) in (0..).zip(starts.windows(2)) {
+        for _ in ends[0]..ends[1] {
+            let entry = entries.next().filter(|(row, _)| (0.0..shape[0].into()).contains(row));
+            let (row, number) = entry.ok_or_else(|| FileError::new(&file, DAMAGED))?;
+            let value = values.admit(number).map_err(|cause| FileError::new(&file, cause))?;
+            value.into_iter().for_each(|value| table.push(&[row as u32, column], value));
+        }
+    }
+    Ok(Data::Entries(table))
+}
+
+fn arrays(bytes: &[u8]) -> Result<Vec<(String, Variable)>, String> {
     let big_endian = match bytes.get(HEADER_BYTES - 4..HEADER_BYTES) {
         Some(b"\x00\x01IM") => false,
         Some(b"\x01\x00MI") => true,
@@ -133,7 +188,7 @@ fn arrays(bytes: &[u8]) -> Result<Vec<Array>, String> {
             element = Elements { rest: &inflated, big_endian }.next()?;
         }
         if let (MATRIX, rest @ [_, ..]) = element {
-            arrays.extend(Elements { rest, big_endian }.array()?);
+            arrays.extend(Elements { rest, big_endian }.variable()?);
         }
     }
     Ok(arrays)

@@ -1,5 +1,6 @@
 //! Matrix Market files, in which an entry that is not stored is a gap.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use squarecert_formats::matrix_market::{Entry, Header, Symmetry};
@@ -32,6 +33,17 @@ pub(crate) fn read(lines: &mut Lines, options: &ReadOptions) -> Result<Table, Fi
         }
         Ok(())
     })?;
+    if header.symmetry == Symmetry::SkewSymmetric {
+        // The diagonal is zero by definition. Slices without entries need none, if they are too many to list.
+        let is_small = header.rows <= (table.indices.len() as u64).max(1 << 16);
+        let slices: BTreeSet<u32> = if is_small {
+            (0..header.rows as u32).collect()
+        } else {
+            table.indices.iter().copied().collect()
+        };
+        slices.into_iter().for_each(|index| table.push(&[index, index], 0.0));
+        table.has_implied_entries = true;
+    }
     Ok(table)
 }
 

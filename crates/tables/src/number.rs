@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::labels::quoted;
 
 /// What spreadsheets, R, pandas and databases write for a gap.
-const GAP_WORDS: [&str; 8] = ["", "na", "n/a", "nan", "null", "none", "#n/a", "<na>"];
+const GAP_WORDS: [&str; 9] = ["", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "nat"];
 
 /// Marks that group thousands whatever the decimal mark is.
 const GROUP_MARKS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -47,11 +47,35 @@ impl DecimalMark {
         plain.parse().ok().filter(|_| groups.len() == 1 || is_grouped)
     }
 
+    /// What `text` spells with a decimal point, and with a decimal comma.
+    #[inline]
+    pub(crate) fn readings(text: &str) -> (Option<f64>, Option<f64>) {
+        match (text.parse().ok(), text.rfind('.')) {
+            (Some(number), None) => (Some(number), Some(number)),
+            (Some(number), Some(point)) if text.len() != point + 4 => (Some(number), None),
+            _ if !text.bytes().any(|byte| byte.is_ascii_digit()) => (None, None),
+            _ => (Self::Point.parse(text), Self::Comma.parse(text)),
+        }
+    }
+
+    /// Whether `text` is a number with either mark.
+    pub(crate) fn reads(text: &str) -> bool {
+        Self::readings(text) != (None, None)
+    }
+
     /// The shortest text that reads back as `number`.
     pub(crate) fn text(self, number: f64) -> String {
-        let text = Shortest(number).to_string();
+        self.spelled(Shortest(number).to_string())
+    }
+
+    /// A number's text, with this mark in place of its point.
+    pub(crate) fn spelled(self, text: String) -> String {
         if self == Self::Point { text } else { text.replace('.', ",") }
     }
+}
+
+pub(crate) fn is_gap_word(text: &str) -> bool {
+    GAP_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 /// Displays the fewest digits that read back as the same number, with an exponent if it is tiny or huge.
@@ -83,7 +107,7 @@ impl Values {
     }
 
     pub fn is_gap_word(&self, text: &str) -> bool {
-        GAP_WORDS.into_iter().chain(self.missing_word.as_deref()).any(|word| word.eq_ignore_ascii_case(text))
+        is_gap_word(text) || self.missing_word.as_ref().is_some_and(|word| word.eq_ignore_ascii_case(text))
     }
 
     /// The value of a cell, or `None` for a gap.
@@ -92,10 +116,7 @@ impl Values {
         match self.mark.parse(text) {
             Some(number) => self.admit(number),
             None if self.is_gap_word(text) => Ok(None),
-            None if [DecimalMark::Point, DecimalMark::Comma]
-                .iter()
-                .any(|mark| mark.parse(text).is_some()) =>
-            {
+            None if DecimalMark::reads(text) => {
                 let expected = if self.mark == DecimalMark::Point { "point" } else { "comma" };
                 Err(format!("{} is not a number with a decimal {expected}", quoted(text)))
             }

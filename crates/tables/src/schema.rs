@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use crate::labels::{Labels, quoted};
-use crate::{DecimalMark, Format};
+use crate::{DateOrder, DecimalMark, Format, Refusal};
 
 /// The index of a label that the table does not have.
 pub const UNSEEN: u32 = u32::MAX;
@@ -74,6 +74,11 @@ impl Schema {
         (self.format == Format::Csv).then(|| format!("{} by {}", quoted(&self.value_name), self.name_list()))
     }
 
+    /// What the values are called.
+    pub fn value_name(&self) -> &str {
+        &self.value_name
+    }
+
     /// The size of each mode.
     pub fn shape(&self) -> Vec<usize> {
         self.axes.iter().map(Axis::size).collect()
@@ -89,8 +94,12 @@ impl Schema {
         self.names.iter().map(|name| quoted(name).to_string()).collect::<Vec<_>>().join(", ")
     }
 
-    /// Gives every mode the slices of all of them, and renumbers `indices` to match.
-    pub(crate) fn share_labels(&mut self, indices: &mut [u32]) {
+    /// Gives every mode the slices of all of them, and renumbers lists of tuples to match.
+    pub(crate) fn share_labels(
+        &mut self,
+        mut lists: [&mut [u32]; 2],
+        dates: Option<DateOrder>,
+    ) -> Result<(), Refusal> {
         let (mut labels, mut low, mut high) = (Labels::default(), u32::MAX, 0);
         for axis in &self.axes {
             match axis {
@@ -98,14 +107,16 @@ impl Schema {
                 Axis::Numbered { first, size } => (low, high) = (low.min(*first), high.max(first + size)),
             }
         }
-        let ((sorted, places), order) = (labels.clone().sorted(), self.axes.len());
+        let ((sorted, places), order) =
+            (Labels::sorted(labels.clone().in_order(), &[], dates)?, self.axes.len());
         let shared = if sorted.is_empty() {
             Axis::Numbered { first: low, size: high - low }
         } else {
             Axis::Labelled(sorted)
         };
         for (mode, axis) in self.axes.iter().enumerate() {
-            for index in indices.iter_mut().skip(mode).step_by(order) {
+            let indices = lists.iter_mut().flat_map(|list| list.iter_mut().skip(mode).step_by(order));
+            for index in indices.filter(|index| **index != UNSEEN) {
                 *index = match axis {
                     Axis::Labelled(own) => places[labels.index(&own[*index as usize]) as usize],
                     Axis::Numbered { first, .. } => *index + first - low,
@@ -113,5 +124,6 @@ impl Schema {
             }
         }
         (self.axes, self.symmetric) = (vec![shared; order], true);
+        Ok(())
     }
 }

@@ -7,15 +7,20 @@ mod blend;
 pub(crate) mod structure;
 mod survey;
 
+use crate::completion::FEWEST_HELD_OUT;
+use crate::holdout::{Plan, WANTED, transfer};
 use crate::model::draws::{Draws, Estimate, values};
 use crate::model::intervals::Calibration;
+use crate::model::known::Known;
 use crate::model::layout::Layout;
 use crate::model::units::Units;
 use crate::numbers::{mean_square, rmse};
 use crate::rank_search::als::{self, Fit};
 use crate::training::Training;
 use crate::validation::{clearly_beats, truths};
-use crate::{Completion, Context, Cp, Entries, Error, Kind, Model, Shards, Summary, Trial};
+use crate::{
+    Completion, Context, Cp, Domain, Entries, Error, Kind, Model, Shards, Summary, Trial, posterior,
+};
 use blend::Blend;
 use structure::Structure;
 use survey::Survey;
@@ -57,27 +62,43 @@ impl Choice {
     }
 }
 
-/// Completes placed and merged entries, together with any on other machines.
+/// Whether one CP model fits two or more entries exactly, and predicts held-out ones as well.
+pub(crate) fn is_exact(entries: &Entries, context: &Context) -> Result<bool, Error> {
+    let plan = Plan::random(entries.len(), FEWEST_HELD_OUT, context.options.seed);
+    Ok(Survey::run(entries, &Layout::whole(entries.shape()), None, &plan, context)?.is_exact())
+}
+
+/// Completes placed and merged entries, together with any on other machines. Without a plan, random entries
+/// are held out.
 pub(crate) fn complete(
     mut entries: Entries,
     layout: Layout,
     remote: Option<&dyn Shards>,
+    plan: Option<Plan>,
     mut summary: Summary,
     context: &Context,
 ) -> Result<Completion, Error> {
+    // Each fold costs a round trip to the shards.
+    let wanted = if remote.is_some() { 1 } else { WANTED };
+    let plan = plan.unwrap_or_else(|| Plan::random(entries.len(), wanted, context.options.seed));
+    // A sample cannot vouch for the range of all the shards' values.
+    let domain = if remote.is_some() { Domain::default() } else { Domain::of(&entries.values) };
     let (choice, units) = match entries.len() {
         1 => (Choice::default(), None),
         _ => choose_with_units(
             &mut entries,
             &layout,
             remote,
+            &plan,
             &mut summary,
             &context.with_share(CHOOSING_SHARE),
         )?,
     };
-    let Choice { fit, blend, estimates, tuples, truths, .. } = choice;
+    let Choice { fit, blend, estimates, tuples, truths, is_exact } = choice;
+    let domain = if is_exact { Domain::default() } else { domain }.within(context.options.range);
     let mean = entries.mean();
-    let calibration = Calibration::new(&estimates, &truths, &entries.values, mean);
+    let calibration =
+        Calibration::new(&estimates, &truths, &entries.values, mean, context.options.coverage());
     let training = Training::new(layout.unfolded(layout.orderings(entries)), remote)?;
     let mut cp = match fit {
         Some(fit) => {
@@ -89,27 +110,31 @@ pub(crate) fn complete(
         cp = cp.plus(&Cp::zeros(&cp.shape, rank - cp.rank));
     }
     let best_cp = (!layout.is_unfolded()).then(|| cp.clone().with_average_rows());
-    summary.rank =
-        Some(blend.as_ref().map_or(if summary.model == Kind::Mean { 0 } else { cp.rank }, Blend::rank));
+    let most = posterior::full_rank(training.shape());
+    let rank = blend.as_ref().map_or(if summary.model == Kind::Mean { 0 } else { cp.rank }, Blend::rank);
+    // Spare components only widen a prior. No tensor of this shape has a higher rank.
+    summary.rank = Some(rank.min(most));
+    std::mem::take(&mut summary.trials)
+        .into_iter()
+        .for_each(|trial| summary.record(Trial { rank: trial.rank.min(most), ..trial }));
     let (draws, field) = match blend {
         Some(blend) => blend.refit(&training, context)?,
         None => (Draws::single(cp, rmse(&values(&estimates), &truths).powi(2), &training), None),
     };
 
-    let in_units = |numbers: Vec<f64>| match &units {
-        Some(units) => {
-            tuples.chunks(layout.shape.len()).zip(numbers).map(|(at, x)| units.undo(at, x)).collect()
-        }
-        None => numbers,
-    };
-    let (truths, predictions): (Vec<f64>, Vec<f64>) = (in_units(truths), in_units(values(&estimates)));
-    if let Some(baseline) = summary.baseline_rmse {
-        summary.validate(rmse(&predictions, &truths), baseline, truths.len());
+    let model = Model { layout, units, draws, field, calibration, best_cp, domain, known: Known::default() };
+    let held_out = model.report(&mut summary, &tuples, &estimates, &truths, context.options.rounded);
+    // A few blocks may miss the large or sparse slices in which the gaps' errors are made.
+    if let Some(rmse) = summary.validation_rmse.as_mut().filter(|_| plan.has_blocks) {
+        let gaps = model.layout.unplaced(Entries::at(&model.layout.shape, &plan.some_gaps));
+        let at_gaps: Vec<f64> = model.estimates(&gaps.indices).iter().map(|one| one.deviation).collect();
+        let at_held_out: Vec<f64> = held_out.iter().map(|one| one.deviation).collect();
+        *rmse *= transfer(mean_square(&at_held_out), mean_square(&at_gaps));
     }
-    summary.standardised_mode = units.as_ref().map(|units| units.mode + 1);
+    summary.standardised_mode = model.units.as_ref().map(|units| units.mode + 1);
+    (summary.exact, summary.held_out_in_blocks) = (is_exact, plan.has_blocks);
     summary.stopped_early |= context.deadline.expired();
-    let model = Model { layout, units, draws, field, calibration, best_cp };
-    Ok(Completion { model, summary, held_out: truths.into_iter().zip(predictions).collect() })
+    Ok(Completion { model, summary, held_out })
 }
 
 /// Chooses a model, and again on a common scale if that fails the small slices. The entries end on the
@@ -118,6 +143,7 @@ fn choose_with_units(
     entries: &mut Entries,
     layout: &Layout,
     remote: Option<&dyn Shards>,
+    plan: &Plan,
     summary: &mut Summary,
     context: &Context,
 ) -> Result<(Choice, Option<Units>), Error> {
@@ -126,7 +152,7 @@ fn choose_with_units(
     let (units, mut second_summary) =
         (may_rescale.then(|| Units::suspected(entries)).flatten(), summary.clone());
     let early = context.with_share(if units.is_some() { CHOOSING_SHARE } else { 1.0 });
-    let first = choose(Survey::run(entries, layout, remote, &early)?, summary, &early)?;
+    let first = choose(Survey::run(entries, layout, remote, plan, &early)?, summary, &early)?;
     let Some(units) = units.filter(|_| !first.is_exact) else { return Ok((first, None)) };
 
     let (common, order) = (units.applied(entries), entries.order());
@@ -134,7 +160,7 @@ fn choose_with_units(
     if error < POOR_ON_COMMON_SCALE * mean_square(&common.values) {
         return Ok((first, None));
     }
-    let second = choose(Survey::run(&common, layout, None, context)?, &mut second_summary, context)?;
+    let second = choose(Survey::run(&common, layout, None, plan, context)?, &mut second_summary, context)?;
     if second.error(order, |_, miss| miss) > UNITS_GAIN * error {
         return Ok((first, None));
     }
@@ -157,10 +183,11 @@ fn choose(survey: Survey, summary: &mut Summary, context: &Context) -> Result<Ch
     let structure = if settled { Structure::Settled } else { Structure::of(&survey) };
     // A doubt goes to the model that suits the structure. Small folds flatter the single model, whose every
     // step was chosen on them.
+    let are_small = folds.len() > 1 && truths.len() < 2 * WANTED;
     let blend = Blend::choose(folds, &survey.fits(), structure, summary, context)?;
     let blend = blend.filter(|blend| match structure {
         Structure::LowRank => beats(&blend.estimates, &single),
-        _ => folds.len() > 1 || !beats(&single, &blend.estimates),
+        _ => are_small || !beats(&single, &blend.estimates),
     });
     let (kind, best) =
         blend.as_ref().map_or((Kind::Cp, single), |blend| (blend.kind(), blend.estimates.clone()));

@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use crate::completion::FEWEST_HELD_OUT;
+use crate::holdout::Plan;
 use crate::model::draws::{Draws, Estimate};
 use crate::model::layout::Layout;
 
@@ -17,19 +19,29 @@ pub(crate) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    /// Keeps only the first fold if that finds an exact model.
+    /// If the first fold finds an exact model, others only add enough entries to measure its error on.
     pub fn run(
         entries: &Entries,
         layout: &Layout,
         remote: Option<&'a dyn Shards>,
+        plan: &Plan,
         context: &Context,
     ) -> Result<Self, Error> {
-        let mut folds = validation::folds(entries, layout, remote, context.options.seed)?;
+        let mut folds = validation::folds(entries, layout, remote, plan)?;
         let first = search(&folds[0], 0, context)?;
-        folds.truncate(if first.exact { 1 } else { usize::MAX });
+        let is_tiny = folds[0].held_out.len() < FEWEST_HELD_OUT;
+        folds.truncate(if first.exact && !plan.needs_all && !is_tiny { 1 } else { usize::MAX });
         let others: Vec<_> =
             (1..folds.len()).into_par_iter().map(|fold| search(&folds[fold], fold, context)).collect();
-        Ok(Self { searches: std::iter::once(Ok(first)).chain(others).collect::<Result<_, _>>()?, folds })
+        let searches = std::iter::once(Ok(first)).chain(others).collect::<Result<Vec<_>, _>>()?;
+        // A tiny fold may take an entry without which the exact model cannot be found, or be exact by luck.
+        let exact = searches.iter().filter(|search| search.exact).count();
+        let is_settled = !plan.needs_all && 2 * exact >= searches.len();
+        let mut pairs: Vec<_> =
+            folds.into_iter().zip(searches).filter(|(_, search)| search.exact || !is_settled).collect();
+        pairs.iter_mut().for_each(|(_, search)| search.exact &= 2 * exact >= plan.folds.len() || !is_tiny);
+        let (folds, searches) = pairs.into_iter().unzip();
+        Ok(Self { folds, searches })
     }
 
     pub fn is_exact(&self) -> bool {

@@ -106,6 +106,25 @@ impl Draws {
         positions.map(|entry| self.estimate(entries.tuple(entry))).collect()
     }
 
+    /// An entry's noise variance, on the warped scale.
+    pub fn noise_at(&self, rows: &[u32]) -> f64 {
+        self.noise.iter().zip(rows).map(|(noise, &row)| noise[row as usize]).product()
+    }
+
+    /// Where one of the draws, plus so much `noise`, lies among all of them, in standard deviations.
+    pub fn standard_score(&self, rows: &[u32], number: usize, noise: f64) -> f64 {
+        let drawn: Vec<f64> = self.draws.iter().map(|cp| cp.at(rows)).collect();
+        let (mean, variance) = (drawn.iter().sum::<f64>() / drawn.len() as f64, self.noise_at(rows));
+        let scatter = drawn.iter().map(|one| (one - mean).powi(2)).sum::<f64>() / drawn.len() as f64;
+        // Neighbours in a chain are alike, so successive numbers take draws far apart.
+        let own = drawn[number * 37 % drawn.len()] - mean;
+        if variance + scatter > 0.0 {
+            (own + noise * variance.sqrt()) / (variance + scatter).sqrt()
+        } else {
+            noise
+        }
+    }
+
     fn estimate(&self, rows: &[u32]) -> Estimate {
         let (mut value, mut total, mut scatter) = (0.0, 0.0, 0.0);
         for chain in self.draws.chunks(self.chain_length) {
@@ -120,8 +139,7 @@ impl Draws {
             }
         }
         let count = self.draws.len() as f64;
-        let noise: f64 = self.noise.iter().zip(rows).map(|(noise, &row)| noise[row as usize]).product();
-        let spread = (noise + scatter / count).sqrt();
+        let spread = (self.noise_at(rows) + scatter / count).sqrt();
         // Under a square root the two sides differ, and the lower one can vanish.
         let deviation = if self.warp.root {
             let floor = -self.warp.shift * self.warp.gain;

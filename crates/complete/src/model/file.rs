@@ -10,7 +10,7 @@ use crate::{Error, Model};
 const FORMAT: &str = "squarecert-model";
 
 /// Raised whenever an older reader would misread a newer file.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Document<Labels, Body> {
@@ -26,36 +26,46 @@ struct Heading {
     version: Option<u64>,
 }
 
+/// Writes a model, with whatever `labels` the caller needs in order to turn queries into its terms.
+pub fn write_model(labels: &impl Serialize, model: &impl Serialize, mut out: impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut out, &Document { format: FORMAT.into(), version: VERSION, labels, model })?;
+    out.write_all(b"\n")
+}
+
+/// Reads what [`write_model`] wrote, in this version or an earlier one. The caller checks that it is sound.
+pub fn read_model<Labels: DeserializeOwned, Body: DeserializeOwned>(
+    bytes: &[u8],
+) -> Result<(Body, Labels), Error> {
+    let refuse = |cause: String| Error::ModelFile(cause);
+    let heading: Heading = serde_json::from_slice(bytes)
+        .map_err(|error| refuse(format!("not a model file, or cut short ({error})")))?;
+    if heading.format.as_deref() != Some(FORMAT) {
+        return Err(refuse(format!("not a model file: its `format` is not \"{FORMAT}\"")));
+    }
+    if !heading.version.is_some_and(|version| (1..=VERSION).contains(&version)) {
+        let found = heading.version.map_or("no version".into(), |version| format!("version {version}"));
+        return Err(refuse(format!(
+            "the model file has {found}, but this program reads versions 1 to {VERSION}"
+        )));
+    }
+    let document: Document<Labels, Body> =
+        serde_json::from_slice(bytes).map_err(|error| refuse(format!("the model is damaged: {error}")))?;
+    Ok((document.model, document.labels))
+}
+
 impl Model {
-    /// Writes the model, with whatever `labels` the caller needs in order to turn queries into indices.
-    pub fn write(&self, labels: &impl Serialize, mut out: impl Write) -> io::Result<()> {
-        serde_json::to_writer(
-            &mut out,
-            &Document { format: FORMAT.into(), version: VERSION, labels, model: self },
-        )?;
-        out.write_all(b"\n")
+    /// Writes the model by [`write_model`].
+    pub fn write(&self, labels: &impl Serialize, out: impl Write) -> io::Result<()> {
+        write_model(labels, self, out)
     }
 
     /// Reads what [`write`](Self::write) wrote.
     pub fn read<Labels: DeserializeOwned>(bytes: &[u8]) -> Result<(Self, Labels), Error> {
-        let refuse = |cause: String| Error::ModelFile(cause);
-        let heading: Heading = serde_json::from_slice(bytes)
-            .map_err(|error| refuse(format!("not a model file, or cut short ({error})")))?;
-        if heading.format.as_deref() != Some(FORMAT) {
-            return Err(refuse(format!("not a model file: its `format` is not \"{FORMAT}\"")));
+        let (model, labels): (Self, Labels) = read_model(bytes)?;
+        if !model.is_consistent() {
+            return Err(Error::ModelFile("the model is damaged: the sizes of its parts disagree".into()));
         }
-        if heading.version != Some(VERSION) {
-            let found = heading.version.map_or("no version".into(), |version| format!("version {version}"));
-            return Err(refuse(format!(
-                "the model file has {found}, but this program reads version {VERSION}"
-            )));
-        }
-        let document: Document<Labels, Self> = serde_json::from_slice(bytes)
-            .map_err(|error| refuse(format!("the model is damaged: {error}")))?;
-        if !document.model.is_consistent() {
-            return Err(refuse("the model is damaged: the sizes of its parts disagree".into()));
-        }
-        Ok((document.model, document.labels))
+        Ok((model, labels))
     }
 }
 

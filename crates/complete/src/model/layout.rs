@@ -180,6 +180,16 @@ impl Layout {
         Entries { shape: self.axes.iter().map(Axis::rows).collect(), ..entries }
     }
 
+    /// Undoes [`placed`](Self::placed), for entries all of whose indices have rows.
+    pub fn unplaced(&self, mut entries: Entries) -> Entries {
+        for (index, axis) in entries.indices.iter_mut().zip(self.axes.iter().cycle()) {
+            if let Axis::Only(keys) = axis {
+                *index = keys[*index as usize] as u32;
+            }
+        }
+        Entries { shape: self.shape.clone(), ..entries }
+    }
+
     /// Turns placed entries into the model's own coordinates.
     pub fn unfolded(&self, entries: Entries) -> Entries {
         let Some(Unfolding { split, sides }) = &self.unfolding else { return entries };

@@ -79,12 +79,17 @@ impl Units {
         if scale > 0.0 { difference / scale } else { 0.0 }
     }
 
+    /// A value on the common scale.
+    pub fn apply(&self, tuple: &[u32], value: f64) -> f64 {
+        self.difference(tuple, value - self.centres[tuple[self.mode] as usize])
+    }
+
     /// The entries on the common scale.
     pub fn applied(&self, entries: &Entries) -> Entries {
-        let common = |(tuple, value): (&[u32], f64)| {
-            self.difference(tuple, value - self.centres[tuple[self.mode] as usize])
-        };
-        Entries { values: entries.iter().map(common).collect(), ..entries.clone() }
+        Entries {
+            values: entries.iter().map(|(tuple, value)| self.apply(tuple, value)).collect(),
+            ..entries.clone()
+        }
     }
 
     /// The value that a number on the common scale stands for.

@@ -11,14 +11,17 @@ pub(crate) mod generalisation;
 use squarecert_sos::{Fit, Limits, Parity, Pseudoexpectation, Size, SosError};
 
 use crate::entries::offsets;
-use crate::model::draws::{Draws, values};
+use crate::holdout::Plan;
+use crate::model::draws::Draws;
 use crate::model::intervals::Calibration;
+use crate::model::known::Known;
 use crate::model::layout::Layout;
 use crate::model::warp::Warp;
-use crate::numbers::{mean_square, rmse};
+use crate::numbers::mean_square;
 use crate::training::Training;
-use crate::validation::assign;
-use crate::{Completion, Context, Cp, Entries, Error, Kind, Model, Options, Progress, Stage, Summary, auto};
+use crate::{
+    Completion, Context, Cp, Domain, Entries, Error, Kind, Model, Options, Progress, Stage, Summary, auto,
+};
 
 /// The lowest degree at which a pseudoexpectation knows about products of three variables.
 const DEFAULT_DEGREE: usize = 4;
@@ -95,8 +98,8 @@ pub(crate) fn complete(
             "the sos method needs two or more entries whose indices are distinct".into(),
         ));
     }
-    let (_, sets) = assign(usable.len(), 1, context.options.seed);
-    let (rest, held_out) = (usable.filter(|entry| sets[entry] != 0), usable.filter(|entry| sets[entry] == 0));
+    let held = Plan::random(usable.len(), 1, context.options.seed).membership(0, usable.len());
+    let (rest, held_out) = (usable.filter(|entry| !held[entry]), usable.filter(|entry| held[entry]));
     let error = |tensor: &Cp| mean_square(&tensor.residuals(&held_out)).sqrt();
     let baseline = error(&Cp::constant(&usable.shape, rest.mean()));
 
@@ -106,7 +109,14 @@ pub(crate) fn complete(
         Err(Error::Sos(SosError::Stopped(_))) => {
             let stopped = Context { deadline: context.deadline.within(0.0), ..context.clone() };
             let options = Options { rank: None, ..context.options.clone() };
-            return auto::complete(entries, layout, None, summary, &Context { options: &options, ..stopped });
+            return auto::complete(
+                entries,
+                layout,
+                None,
+                None,
+                summary,
+                &Context { options: &options, ..stopped },
+            );
         }
         fitted => fitted?,
     };
@@ -131,8 +141,14 @@ pub(crate) fn complete(
     };
     let deviation = error(&best.tensor);
     let estimates = predictor(best.tensor.clone(), deviation).estimates(&held_out);
-    summary.validate(rmse(&values(&estimates), &held_out.values), baseline, held_out.len());
-    let calibration = Calibration::new(&estimates, &held_out.values, &usable.values, usable.mean());
+    summary.baseline_rmse = Some(baseline);
+    let calibration = Calibration::new(
+        &estimates,
+        &held_out.values,
+        &usable.values,
+        usable.mean(),
+        context.options.coverage(),
+    );
 
     let refitted = variables.fit(&usable, shrunk, &context.with_share(0.9)).ok();
     let fitted = refitted.filter(|refitted| refitted.converged || !best.converged).unwrap_or(best);
@@ -149,8 +165,11 @@ pub(crate) fn complete(
         field: None,
         calibration,
         best_cp: None,
+        domain: Domain::default().within(context.options.range),
+        known: Known::default(),
     };
-    Ok(Completion { model, summary, held_out: held_out.values.into_iter().zip(values(&estimates)).collect() })
+    let held_out = model.report(&mut summary, &held_out.indices, &estimates, &held_out.values, false);
+    Ok(Completion { model, summary, held_out })
 }
 
 fn variables(entries: &Entries, context: &Context) -> Result<Variables, Error> {

@@ -83,7 +83,7 @@ fn schedule(stage: Stage, structure: Structure, training: &Training, rank: usize
 }
 
 /// A rank at which every tensor of this shape is a CP model.
-fn full_rank(shape: &[usize]) -> usize {
+pub(crate) fn full_rank(shape: &[usize]) -> usize {
     let cells = shape.iter().fold(1, |cells: usize, &size| cells.saturating_mul(size));
     shape.iter().map(|size| cells / size).min().unwrap_or(0)
 }

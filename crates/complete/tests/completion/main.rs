@@ -5,6 +5,7 @@ mod moments;
 mod noisy;
 mod recovery;
 mod shards;
+mod tables;
 
 use squarecert_complete::{Completion, Deadline, Entries, Model, Options, RandomTensor, Sample, complete};
 

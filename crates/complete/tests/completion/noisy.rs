@@ -81,7 +81,7 @@ fn a_model_file_reproduces_its_predictions_and_damage_is_refused() {
     assert_eq!((read.predict(unseen.indices()), &labels[0][..]), (model.predict(unseen.indices()), "labels"));
     let text = String::from_utf8(file).unwrap();
     for (old, new, cause) in [
-        ("\"version\":1", "\"version\":2", "version 2"),
+        ("\"version\":2", "\"version\":3", "version 3"),
         ("squarecert-model", "squarecert-proof", "not a model file"),
         ("{\"below\":20}", "{\"below\":21}", "sizes of its parts"),
         ("\"sources\":[0", "\"sources\":[99", "sizes of its parts"),
@@ -92,6 +92,27 @@ fn a_model_file_reproduces_its_predictions_and_damage_is_refused() {
             Model::read::<Vec<String>>(text.replacen(old, new, 1).as_bytes()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn missing_fibres_are_validated_as_such() {
+    // Each fibre has a level of its own, which its entries reveal and nothing else does.
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let (mut seen, mut lost) = ((vec![], vec![]), (vec![], vec![]));
+    for (site, day) in (0..30).flat_map(|site| (0..30).map(move |day| (site, day))) {
+        let (level, part) =
+            (rng.random_range(-1.0..1.0), if rng.random_bool(0.3) { &mut lost } else { &mut seen });
+        for hour in 0..6 {
+            part.0.extend([site, day, hour]);
+            part.1.push(f64::from(site) / 5.0 + level + rng.random_range(-0.1..0.1));
+        }
+    }
+    let [seen, lost] =
+        [seen, lost].map(|(indices, values)| Entries::new(vec![30, 30, 6], indices, values).unwrap());
+    let Completion { model, summary, .. } = auto(&seen);
+    let ratio = rmse(&model, &lost) / summary.validation_rmse.unwrap();
+    assert!(summary.held_out_in_blocks && (0.8..1.25).contains(&ratio), "{ratio} {summary:?}");
+    assert!((0.85..0.95).contains(&coverage(&model, &lost)));
 }
 
 #[test]

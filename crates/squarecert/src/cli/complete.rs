@@ -1,24 +1,31 @@
 //! `squarecert complete`
 
+mod entries;
+pub(super) mod input;
+mod table;
+
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-
-use squarecert_complete::{Completion, Entries, Method, Options, Progress, complete};
+use input::DataLayout;
+use squarecert_complete::{HeldOut, Method, Options, Progress, Summary};
 use squarecert_formats::{FileError, Input, write_file};
-use squarecert_tables::{DecimalMark, Filler, Format, Queries, ReadOptions, Table};
+use squarecert_tables::{Data, Target, Variant};
 
 use super::arguments::{Threads, seconds};
 use super::completion_report::Report;
-use super::predict::{predictions, read_queries};
 use super::session::Session;
 use super::{Exit, Failure, exit, output, progress, validation_plot};
 
-/// Fill the gaps of a matrix or a tensor
+/// More filled copies than this are a slip of the hand.
+const MAX_DRAWS: u64 = 1000;
+
+/// Fill the gaps of a table, a matrix or a tensor
 ///
-/// The rank and the model are chosen on held-out entries, and the summary gives the error on those.
+/// The model is chosen on entries that are held out as the gaps fall, and the summary gives the error on those.
 #[derive(Args)]
 #[command(after_help = "Examples:
   squarecert complete readings.csv --output filled.csv --plot errors.svg
@@ -28,7 +35,7 @@ pub(super) struct Complete {
     /// The observed entries, plain or compressed, or `-` for standard input
     data: PathBuf,
 
-    /// Predict the entries that this file lists
+    /// Predict the entries that this file lists, or fill its rows if it has a wide table's columns
     #[arg(long, value_name = "QUERIES")]
     predict: Option<PathBuf>,
 
@@ -36,7 +43,7 @@ pub(super) struct Complete {
     #[arg(long, short, value_name = "OUT")]
     output: Option<PathBuf>,
 
-    /// Add the lower and upper end of a 90% interval to each prediction
+    /// Add the lower and upper end of an interval to each prediction or fill
     #[arg(long)]
     intervals: bool,
 
@@ -44,7 +51,7 @@ pub(super) struct Complete {
     #[arg(long, value_name = "OUT")]
     model: Option<PathBuf>,
 
-    /// Draw held-out predictions against the truth, and the error by rank
+    /// Draw held-out predictions against the truth, and the error by column or by rank
     #[arg(long, value_name = "PLOT.svg")]
     plot: Option<PathBuf>,
 
@@ -55,6 +62,23 @@ pub(super) struct Complete {
     /// Print a line per stage to standard error
     #[arg(long, short)]
     verbose: bool,
+
+    /// Keep fills and intervals inside this range, in place of the one that the values suggest
+    #[arg(long, value_name = "LOW,HIGH", allow_hyphen_values = true, value_parser = range, help_heading = "Fills")]
+    range: Option<(f64, f64)>,
+
+    /// The share of the gaps that intervals are to hold [default: 0.9]
+    #[arg(long, value_name = "P", value_parser = share, help_heading = "Fills")]
+    coverage: Option<f64>,
+
+    /// Also write M copies with drawn fills, for multiple imputation: OUT with -1 to -M in its name
+    #[arg(long, value_name = "M", default_value_t = 0, hide_default_value = true, requires = "output", conflicts_with = "predict",
+        value_parser = clap::value_parser!(u64).range(..=MAX_DRAWS).map(|draws| draws as usize), help_heading = "Fills")]
+    draws: usize,
+
+    /// Fill a binary column or a rating scale with expected values, and not with its nearest level
+    #[arg(long, help_heading = "Fills")]
+    unrounded: bool,
 
     #[command(flatten)]
     layout: DataLayout,
@@ -88,40 +112,46 @@ pub(super) struct Complete {
     threads: Threads,
 }
 
-#[derive(Args)]
-struct DataLayout {
-    /// DATA's format, when its extension does not tell or tells wrongly
-    #[arg(long, value_name = "NAME", ignore_case = true, help_heading = "Input",
-        value_parser = PossibleValuesParser::new(Format::ALL.map(Format::name)).try_map(|name| Format::named(&name).ok_or("unknown")))]
-    format: Option<Format>,
-
-    /// A number or word that marks a gap, besides NaN, NA and an empty cell
-    #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = "Input")]
-    missing: Option<String>,
-
-    /// The label columns of a long csv table [default: all but the value's]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Input")]
-    columns: Vec<String>,
-
-    /// The value column of a long csv table [default: the last], or the variable of a mat file
-    #[arg(long, value_name = "NAME", help_heading = "Input")]
-    value: Option<String>,
-
-    /// The csv table is a matrix, with labels in its first row and column
-    #[arg(long, help_heading = "Input")]
-    wide: bool,
-
-    /// The decimal mark of a csv table, when its numbers do not tell
-    #[arg(long, value_name = "MARK", help_heading = "Input", value_parser = PossibleValuesParser::new(["point", "comma"])
-        .map(|name| if name == "comma" { DecimalMark::Comma } else { DecimalMark::Point }))]
-    decimal: Option<DecimalMark>,
+/// Either end may be left out.
+fn range(text: &str) -> Result<(f64, f64), String> {
+    let end =
+        |text: &str, open: f64| if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() };
+    let ends = text
+        .split_once(',')
+        .and_then(|(low, high)| end(low, f64::NEG_INFINITY).zip(end(high, f64::INFINITY)));
+    ends.filter(|(low, high)| low <= high)
+        .ok_or_else(|| "expected a lower and a higher number, as in 0,100 or 0,inf".into())
 }
 
-/// What goes to `--output`.
-enum Wanted {
-    Nothing,
-    Predictions(Queries),
-    FilledCopy(Filler),
+fn share(text: &str) -> Result<f64, String> {
+    let share = text
+        .strip_suffix('%')
+        .map_or_else(|| text.parse().ok(), |percent| percent.parse().ok().map(|all: f64| all / 100.0));
+    share
+        .filter(|share| *share > 0.0 && *share < 1.0)
+        .ok_or_else(|| "expected a share between 0 and 1, as in 0.95 or 95%".into())
+}
+
+/// The command, ready to fit.
+struct Job<'a> {
+    command: &'a Complete,
+    session: Session,
+    options: Options,
+    /// Where the predictions or the filled copy go.
+    output: Option<(&'a Path, Target)>,
+}
+
+/// What a fit has to report.
+struct Outcome {
+    summary: Summary,
+    held_out: Vec<HeldOut>,
+    shape: Vec<usize>,
+    /// Which columns were taken for what.
+    roles: Option<String>,
+    notes: Vec<String>,
+    /// Every output is tried, since each may be all that remains of a long fit. Like a time limit, a first signal
+    /// only ends the fit, so they are written whatever the deadline.
+    written: Vec<Result<(), FileError>>,
 }
 
 impl Complete {
@@ -130,55 +160,61 @@ impl Complete {
         let output = self.output.as_deref().or(self.predict.as_ref().map(|_| Path::new("-")));
         let is_piped = self.prepare(output)?;
         self.threads.start()?;
-        let mut table = self.read(&session)?;
-        let mut notes = std::mem::take(&mut table.notes);
-        let wanted = match (&self.predict, output) {
-            (Some(path), _) => Wanted::Predictions(read_queries(path, &table.schema, &session, &mut notes)?),
-            (None, Some(path)) => {
-                Wanted::FilledCopy(Filler::new(&mut table, path, self.intervals, &mut notes)?)
-            }
-            (None, None) => Wanted::Nothing,
-        };
-        let Table { schema, indices, values, .. } = table;
-        let entries = Entries::new(schema.shape(), indices, values)
-            .map_err(|cause| FileError::new(self.data.display(), cause))?;
-        let Completion { model, summary, held_out, .. } = self.fit(entries, schema.symmetric, &session)?;
+        let output = output.map(|path| Target::new(path).map(|target| (path, target))).transpose()?;
+        let job = Job { command: &self, session, options: self.options(), output };
+        let data = job.session.all_or_nothing(self.data.display(), "it was read", || {
+            Data::read(Input::open(&self.data)?, &self.layout.options(&job.options))
+        })?;
+        let Outcome { summary, held_out, shape, roles, mut notes, mut written } = match data {
+            Data::Entries(table) => entries::run(table, &job),
+            Data::Wide(file) => table::run(file, &job),
+        }?;
 
-        // Like a time limit, a first signal only ends the fit, so these are written whatever the deadline.
-        let saved = self.model.as_ref().map(|path| write_file(path, |out| model.write(&schema, out)));
-        let answered = output.map(|path| {
-            write_file(path, |out| match &wanted {
-                Wanted::Predictions(queries) => {
-                    queries.write(&predictions(&model, &queries.indices), self.intervals, out)
-                }
-                Wanted::FilledCopy(filler) => filler.write(&|tuples| predictions(&model, tuples), out),
-                Wanted::Nothing => Ok(()),
-            })
-        });
-        let plotted = self.plot.as_ref().map(|path| {
-            write_file(path, |out| out.write_all(validation_plot::draw(&summary, &held_out).as_bytes()))
-        });
-        // Every output is tried, since each may be all that remains of a long fit.
-        let failures: Vec<FileError> =
-            [saved, answered, plotted].into_iter().flatten().filter_map(Result::err).collect();
-        failures.iter().for_each(output::error);
+        let plot = |out: &mut dyn Write| out.write_all(validation_plot::draw(&summary, &held_out).as_bytes());
+        written.extend(self.plot.iter().map(|path| write_file(path, plot)));
+        written.iter().filter_map(|one| one.as_ref().err()).for_each(output::error);
         notes.extend(summary.warnings());
-        if !self.json && output.or(self.model.as_deref()).or(self.plot.as_deref()).is_none() {
+        if !self.json && written.is_empty() {
             notes.push("nothing was written; --output saves a copy with the gaps filled".into());
         }
         let report =
-            Report { summary: &summary, shape: model.shape(), notes: &notes, seconds: session.seconds() };
+            Report { summary: &summary, shape: &shape, notes: &notes, seconds: job.session.seconds() };
         match (self.json, is_piped) {
             (true, _) => output::print_json(&report)?,
-            (false, false) => output::print(report.sheet(&schema))?,
+            (false, false) => output::print(report.text(roles, job.options.coverage()))?,
             (false, true) => notes.iter().for_each(|note| output::remark(format_args!("note: {note}"))),
         }
-        Ok(if failures.is_empty() { exit::SUCCESS } else { exit::ERROR })
+        Ok(if written.iter().all(Result::is_ok) { exit::SUCCESS } else { exit::ERROR })
+    }
+
+    fn options(&self) -> Options {
+        let Self { rank, degree, symmetric, seed, range, coverage, .. } = *self;
+        let method = self.method.unwrap_or(if degree.is_some() { Method::Sos } else { Method::Auto });
+        let rounded = self.predict.is_none() && self.output.is_some() && !self.unrounded;
+        Options { method, rank, degree, symmetric, seed, range, coverage, rounded, ..Options::default() }
+    }
+
+    /// The name of each drawn copy: the output's, with a number before its extensions.
+    fn draw_paths(&self) -> Vec<PathBuf> {
+        let Some(path) = &self.output else { return vec![] };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let stem = Path::new(path.file_stem().unwrap_or_default());
+        let is_compressed = squarecert_formats::extension(path).as_deref()
+            != path.extension().and_then(|end| end.to_str()).map(str::to_lowercase).as_deref();
+        let stem = if is_compressed { stem.file_stem().unwrap_or_default() } else { stem.as_os_str() }
+            .to_string_lossy();
+        (1..=self.draws)
+            .map(|draw| path.with_file_name(format!("{stem}-{draw}{}", &name[stem.len()..])))
+            .collect()
     }
 
     /// Refuses options that cannot work together. Returns whether standard output carries a file.
     fn prepare(&self, output: Option<&Path>) -> Result<bool, Failure> {
-        let outputs = || output.into_iter().chain(self.model.as_deref()).chain(self.plot.as_deref());
+        let draws = self.draw_paths();
+        let outputs = || {
+            let others = self.model.iter().chain(&self.plot).chain(&draws);
+            output.into_iter().chain(others.map(PathBuf::as_path))
+        };
         let inputs: Vec<&Path> = self.predict.iter().chain([&self.data]).map(PathBuf::as_path).collect();
         let is_piped = outputs().any(|path| path == Path::new("-"));
         if is_piped && self.json {
@@ -192,26 +228,23 @@ impl Complete {
         if self.intervals && output.is_none() {
             return Err("--intervals needs --predict or --output".into());
         }
+        if self.draws > 0
+            && output.is_some_and(|path| path == Path::new("-") || (path.exists() && !path.is_file()))
+        {
+            return Err("--draws writes several files, so give --output a file name".into());
+        }
         output::prepare(&inputs, outputs())?;
         Ok(is_piped)
     }
+}
 
-    fn read(&self, session: &Session) -> Result<Table, FileError> {
-        let DataLayout { format, ref missing, ref columns, ref value, wide, decimal } = self.layout;
-        let (missing, columns, value) = (missing.clone(), columns.clone(), value.clone());
-        let options =
-            ReadOptions { format, missing, columns, value, wide, decimal, symmetric: self.symmetric };
-        session.all_or_nothing(self.data.display(), "it was read", || {
-            Table::read(Input::open(&self.data)?, &options)
-        })
-    }
-
-    fn fit(&self, entries: Entries, symmetric: bool, session: &Session) -> Result<Completion, Failure> {
-        let method = self.method.unwrap_or(if self.degree.is_some() { Method::Sos } else { Method::Auto });
-        let options = Options { method, rank: self.rank, degree: self.degree, symmetric, seed: self.seed };
-        let (bar, last) = (progress::bar(Some(1)), Mutex::new(String::new()));
-        let report = |progress: Progress| {
-            if bar.is_hidden() && !self.verbose {
+impl Job<'_> {
+    /// Runs a fit under a progress bar.
+    fn with_progress<T>(&self, fit: impl FnOnce(&(dyn Fn(Progress) + Sync)) -> T) -> T {
+        let (bar, last, verbose) = (progress::bar(Some(1)), Mutex::new(String::new()), self.command.verbose);
+        let session = &self.session;
+        fit(&|progress: Progress| {
+            if bar.is_hidden() && !verbose {
                 return;
             }
             bar.set_length(progress.planned as u64);
@@ -220,13 +253,24 @@ impl Complete {
             if let Ok(mut last) = last.lock()
                 && *last != activity
             {
-                if self.verbose {
+                if verbose {
                     bar.suspend(|| output::remark(format_args!("{:>8.2} {activity}", session.seconds())));
                 }
                 bar.set_message(activity.clone());
                 *last = activity;
             }
-        };
-        Ok(complete(entries, &options, &session.deadline, &report)?)
+        })
+    }
+
+    /// Writes the filled copy and each drawn one, if there is an output.
+    fn write_copies(
+        &self,
+        write: impl Fn(Variant, &Target, &mut dyn Write) -> io::Result<()>,
+    ) -> Vec<Result<(), FileError>> {
+        let Some((path, target)) = &self.output else { return vec![] };
+        let first =
+            (if self.command.intervals { Variant::Intervals } else { Variant::Plain }, path.to_path_buf());
+        let copies = [first].into_iter().chain((0..).map(Variant::Draw).zip(self.command.draw_paths()));
+        copies.map(|(variant, path)| write_file(path, |out| write(variant, target, out))).collect()
     }
 }

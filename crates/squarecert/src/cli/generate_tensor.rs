@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use squarecert_complete::{Entries, Factors, RandomTensor};
-use squarecert_tables::{Format, write_entries};
+use squarecert_tables::{Format, Target, write_entries};
 
 use super::arguments::count;
 use super::session::Session;
@@ -96,8 +96,9 @@ impl GenerateTensor {
     }
 
     fn format(&self, path: &Path) -> Result<Format, Failure> {
+        Target::new(path)?;
         match Format::of_path(path).unwrap_or(Format::Tns) {
-            Format::Npy | Format::Mat => {
+            Format::Npy | Format::Mat | Format::Xlsx => {
                 Err(format!("{}: entries are written as tns, csv or mtx", path.display()).into())
             }
             Format::Mtx if self.shape.len() != 2 => {

@@ -84,10 +84,10 @@ fn an_output_that_fails_does_not_cost_the_others() {
 }
 
 #[test]
-fn a_single_entry_is_plotted_and_called_no_better_than_the_mean() {
+fn a_single_entry_is_plotted_and_gets_no_error() {
     let folder = Folder::with("a.tns", "1 2 7\n");
     let summary = folder.run("complete a.tns --plot p.svg --output b.tns").exits(0).stdout;
-    assert!(summary.contains("no better than predicting the mean"), "{summary}");
+    assert!(summary.contains("the error cannot be estimated"), "{summary}");
     assert_eq!(folder.read("b.tns"), "1 1 7\n1 2 7\n");
 }
 
@@ -130,5 +130,132 @@ fn a_stored_model_of_version_1_still_predicts_the_same() {
             (found[column].parse::<f64>().unwrap() - expected[column].parse::<f64>().unwrap()).abs() < 1e-3
         };
         assert!(found[..2] == expected[..2] && (2..5).all(close), "{found:?} is not {expected:?}");
+    }
+}
+
+/// A folder with the tables that 0.1.0 got wrong.
+fn with_cases() -> Folder {
+    let folder = Folder::new();
+    for entry in
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/fixtures/tables").read_dir().unwrap()
+    {
+        let entry = entry.unwrap();
+        std::fs::copy(entry.path(), folder.path(entry.file_name().to_str().unwrap())).unwrap();
+    }
+    folder
+}
+
+/// The numbers that a copy has where the table has something else, after checking that nothing moved.
+fn fills(table: &str, copy: &str) -> Vec<f64> {
+    let cells = |text: &str| Vec::from_iter(text.split([',', '\t', '\n']).map(String::from));
+    assert_eq!(cells(table).len(), cells(copy).len(), "{copy}");
+    let changed = cells(table).into_iter().zip(cells(copy)).filter(|(old, new)| old != new);
+    changed
+        .inspect(|(old, _)| assert!(["", "NA", "nan"].contains(&&**old)))
+        .map(|(_, new)| new.parse().unwrap())
+        .collect()
+}
+
+#[test]
+fn tables_as_people_have_them_get_the_right_fills() {
+    let folder = with_cases();
+    for (arguments, expected, tolerance) in [
+        ("two_label_columns.csv --wide", &[4.0][..], 0.0),
+        ("pandas_pivot.csv --wide", &[20.0, 90.0, 160.0], 0.0),
+        ("no_header.csv --wide", &[20.0, 90.0, 40.0], 0.0),
+        ("r_write_table.tsv --wide", &[20.0, 90.0], 0.0),
+        ("text_columns.csv", &[4.0, 9.0], 0.0),
+        ("margins.csv --wide", &[20.0, 90.0, 160.0], 0.0),
+        ("constant_column.csv --wide", &[7.0; 3], 0.0),
+        ("symmetric.csv --wide --symmetric", &[5.0], 0.0),
+        ("two_value_columns.csv", &[71.0, 20.0], 0.06),
+        ("no_label_column.csv", &[32.0, 163.0, 32.0, 163.0], 0.4),
+        ("income.csv", &[43_300.0, 42_400.0, 44_000.0], 0.15),
+        ("disjoint_columns.csv", &[105.0; 20], 0.02),
+    ] {
+        let copy = folder.run(&format!("complete {arguments} --output -")).exits(0).stdout;
+        let found = fills(&folder.read(arguments.split(' ').next().unwrap()), &copy);
+        let are_close =
+            found.iter().zip(expected).all(|(found, expected)| (found / expected - 1.0).abs() <= tolerance);
+        assert!(are_close && found.len() >= expected.len(), "{arguments}: {found:?}");
+    }
+    for (arguments, cause) in [
+        ("hash_row.csv --wide", "hash_row.csv:3"),
+        ("one_comma.tsv --wide", "--decimal"),
+        ("ratings_with_time.csv", "--value"),
+        ("sparse_and_dense.mat", "`R`, `coords`"),
+        ("income.csv --output o.parquet", "Parquet"),
+        ("income.csv --range 5,1", "lower and a higher"),
+    ] {
+        folder.run(&format!("complete {arguments}")).refuses(cause);
+    }
+}
+
+#[test]
+fn summaries_tell_the_truth_about_each_column() {
+    let folder = with_cases();
+    let summary = |arguments: &str| folder.run(&format!("complete {arguments} --json")).json();
+    let income = summary("income.csv --plot p.svg");
+    assert!((3000.0..12_000.0).contains(&income["validation_rmse"].as_f64().unwrap()));
+    assert_eq!((&income["columns"][0]["name"], &income["columns"][0]["gaps"]), (&"income".into(), &3.into()));
+    assert!(summary("no_label_column.csv --plot p.svg")["validation_rmse"].is_null());
+    assert!(folder.read("p.svg").contains("Error and coverage by column"));
+    assert!(summary("margins.csv")["notes"].to_string().contains("taken for margins"));
+    assert_eq!(
+        summary("day_first_dates.csv")["validation_rmse"],
+        summary("iso_dates.csv")["validation_rmse"]
+    );
+    assert_eq!(summary("sparse_and_dense.mat --value R")["entries"], 11);
+    assert_eq!(summary("sptensor.tns")["shape"], serde_json::json!([5, 4, 3]));
+}
+
+#[test]
+fn queries_use_mirror_images_and_a_new_rows_known_values() {
+    let folder = with_cases();
+    let last_cell = |command: &str| -> f64 {
+        folder.run(command).exits(0).stdout.trim().rsplit([',', ' ']).next().unwrap().parse().unwrap()
+    };
+    folder.write("q.csv", "r,column\nb,a\n");
+    assert_eq!(last_cell("complete symmetric.csv --wide --symmetric --predict q.csv"), 5.0);
+    folder.write("q.tns", "3 3\n");
+    assert_eq!(last_cell("complete skew.mtx --predict q.tns"), 0.0);
+    folder.run("complete train.csv --model m.json").exits(0);
+    assert!((last_cell("predict m.json new_row.csv") - 100.0).abs() < 0.01);
+
+    folder.run("complete income.csv --model m.json --output o.csv --draws 2").exits(0);
+    folder.write("q.csv", "id,column\nr4,income\n");
+    let filled = fills(&folder.read("income.csv"), &folder.read("o.csv"));
+    assert!((last_cell("predict m.json q.csv") - filled[0]).abs() <= 0.5);
+    assert_ne!(fills(&folder.read("income.csv"), &folder.read("o-2.csv")), filled);
+    folder.write("rows.csv", "version,age,income\n7,55,\n");
+    assert!((62_000.0..80_000.0).contains(&last_cell("predict m.json rows.csv")));
+}
+
+#[test]
+fn published_tables_are_filled_as_they_are() {
+    let Some(data) = std::env::var_os("SQUARECERT_DATA") else {
+        return eprintln!("skipped: SQUARECERT_DATA is not set");
+    };
+    let (folder, data) =
+        (Folder::new(), std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(data));
+    for (name, flags, separator, gaps) in
+        [("penguins.csv", "--missing NA", ',', 8), ("air_quality.csv.xz", "--missing -200", ';', 16_701)]
+    {
+        let bytes =
+            squarecert::formats::Input::open(data.join("tables").join(name)).unwrap().bytes(1 << 20).unwrap();
+        let table = String::from_utf8(bytes).unwrap();
+        folder.write("in.csv", &table);
+        let copy = folder.run(&format!("complete in.csv {flags} --output -")).exits(0).stdout;
+        assert_eq!(table.split(separator).count(), copy.split(separator).count());
+        let changed = table
+            .split(separator)
+            .zip(copy.split(separator))
+            .enumerate()
+            .filter(|(_, (old, new))| old != new);
+        // Of the sixteen cells in a line, only the temperature has negative values of its own.
+        let is_fill = |(place, (old, new)): &(usize, (&str, &str))| {
+            ["NA", "-200", "-200,0"].contains(old) && (!new.starts_with('-') || place % 16 == 12)
+        };
+        assert_eq!(changed.inspect(|change| assert!(is_fill(change), "{change:?}")).count(), gaps);
     }
 }

@@ -1,41 +1,27 @@
-//! Tables as spreadsheets save them: long, with one row for each entry, or wide, as a labelled matrix.
+//! Tables as spreadsheets save them: long, with one row for each entry, or wide, with one for each case.
 
-mod decimal;
-mod long;
+mod copy;
+mod header;
+pub(crate) mod long;
 mod sheet;
-mod wide;
+mod typing;
 
-use std::io::{self, Write};
+use std::io;
 
-pub(crate) use sheet::Sheet;
+pub(crate) use copy::{Edit, defused};
+pub(crate) use sheet::{Row, Sheet};
 use squarecert_formats::{FileError, Input};
+use typing::Typed;
 
-use crate::labels::total;
-use crate::number::Values;
-use crate::schema::Axis;
-use crate::{Predictor, ReadOptions, Schema, Table, near_duplicates};
-
-/// A table's own cells, and how they were understood.
-#[derive(Clone, Debug)]
-pub(crate) struct Source {
-    pub sheet: Sheet,
-    pub values: Values,
-    /// Which columns of a long table hold what. A wide table has none.
-    pub columns: Option<long::Columns>,
-}
+use crate::wide::{Origin, WideFile};
+use crate::{Data, Format, Layout, ReadOptions, Roles, Wide, check_labels};
 
 /// Why rows could not be copied to an output.
-pub(crate) struct Failure(io::Error);
+pub(crate) struct Failure(pub io::Error);
 
 impl From<FileError> for Failure {
     fn from(error: FileError) -> Self {
         Self(io::Error::other(error))
-    }
-}
-
-impl From<csv::Error> for Failure {
-    fn from(error: csv::Error) -> Self {
-        Self(error.into())
     }
 }
 
@@ -45,42 +31,65 @@ impl From<Failure> for io::Error {
     }
 }
 
-pub(crate) fn read(input: Input, options: &ReadOptions) -> Result<Table, FileError> {
-    let sheet = Sheet::read(input)?;
-    let skipped = sheet.note();
-    let mut table = if options.wide { wide::read(sheet, options) } else { long::read(sheet, options) }?;
-    table.notes.extend(skipped);
-    for (name, axis) in table.schema.names.iter().zip(&table.schema.axes) {
-        if let Axis::Labelled(labels) = axis {
-            table.notes.extend(near_duplicates(name, labels).into_iter().chain(total(name, labels)));
+pub(crate) fn read(input: Input, format: Format, options: &ReadOptions) -> Result<Data, FileError> {
+    let mut sheet = Sheet::read(input, format, options.sheet.as_deref())?;
+    if !options.wide && options.header.is_none() && (options.value.is_some() || !options.columns.is_empty()) {
+        sheet = sheet.with_plain_header()?;
+    } else {
+        let note = sheet.find_header(options)?;
+        if options.wide {
+            return read_wide(sheet, None, note, options);
+        }
+        if options.value.is_none() && options.columns.is_empty() {
+            let Typed { census, mut columns } = Typed::roughly(&sheet, options)?;
+            if let Some(last) = columns.last_mut().filter(|_| !sheet.has_header()) {
+                last.name = last.text(0).into_owned() + if last.is_gap(0) { "0" } else { "" };
+            }
+            let missing =
+                options.missing.as_deref().map(crate::DecimalMark::readings).and_then(|(a, b)| a.or(b));
+            let layout = Layout::of(&columns, missing)
+                .map_err(|refusal| sheet.header_error(refusal.cause).with_hint(refusal.hint))?;
+            drop(columns);
+            if layout == Layout::Wide {
+                return read_wide(sheet, Some(census), note, options);
+            }
         }
     }
-    table.schema.decimal = table.source.as_ref().map(|source| source.values.mark).unwrap_or_default();
-    Ok(table)
+    let columns = long::Columns::choose(&sheet, options)?;
+    if options.value.is_some() && options.columns.is_empty() {
+        let typed = Typed::roughly(&sheet, options)?.columns;
+        let checked = check_labels(columns.labels.iter().map(|&column| &typed[column]));
+        checked.map_err(|refusal| sheet.header_error(refusal.cause).with_hint(refusal.hint))?;
+    }
+    long::read(sheet, columns, options).map(Data::Entries)
 }
 
-impl Source {
-    /// The number of rows below the header.
-    pub fn rows(&self) -> usize {
-        let mut rows = 0;
-        let counted = self.sheet.for_each_row(|_| {
-            rows += 1;
-            Ok::<(), FileError>(())
-        });
-        counted.map_or(0, |()| rows)
-    }
+fn read_wide(
+    mut sheet: Sheet,
+    census: Option<Vec<typing::Census>>,
+    note: Option<String>,
+    options: &ReadOptions,
+) -> Result<Data, FileError> {
+    let labels =
+        options.columns.iter().map(|name| sheet.named_column(name)).collect::<Result<Vec<_>, _>>()?;
+    let (columns, values) = Typed::wide(&mut sheet, census, &labels, options)?;
+    let roles = Roles {
+        labels,
+        has_header: sheet.has_header(),
+        is_array: false,
+        fill_text: options.fill_text,
+        dates: options.dates,
+    };
+    let mut wide = Wide::new(columns, &roles).map_err(|refusal| refusal.in_file(&sheet.name))?;
+    wide.notes.splice(0..0, sheet.notes().into_iter().chain(note));
+    Ok(Data::Wide(WideFile { wide, origin: Origin::Sheet(Box::new(sheet), values.mark) }))
+}
 
-    /// Writes the table's rows with their gaps filled, and returns the index tuples of a long table's gaps.
-    pub fn write_filled(
-        &self,
-        schema: &Schema,
-        predictor: Predictor,
-        intervals: bool,
-        out: &mut csv::Writer<&mut dyn Write>,
-    ) -> io::Result<Vec<u32>> {
-        match &self.columns {
-            Some(columns) => long::write_filled(self, columns, schema, predictor, intervals, out),
-            None => wide::write_filled(self, schema, predictor, out).map(|()| vec![]),
-        }
-    }
+/// Reads rows for a stored model.
+pub(crate) fn read_rows(
+    mut sheet: Sheet,
+    options: &ReadOptions,
+) -> Result<(Vec<crate::Column>, Origin), FileError> {
+    let (columns, values) = Typed::wide(&mut sheet, None, &[], options)?;
+    Ok((columns, Origin::Sheet(Box::new(sheet), values.mark)))
 }

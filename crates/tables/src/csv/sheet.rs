@@ -1,37 +1,50 @@
-//! The rows and cells of a `csv` file, whatever its separator, and below whatever titles it has.
+//! The rows and cells of a `csv` file, whatever its separator, between whatever titles and footnotes it has.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::{Read, Write};
+use std::io::{Cursor, Read};
+use std::ops::Range;
 
-use csv::{ReaderBuilder, StringRecord, WriterBuilder};
+use csv::{ReaderBuilder, StringRecord};
 use squarecert_formats::{FileError, Input};
 
-use crate::MAX_TABLE_BYTES;
 use crate::labels::quoted;
+use crate::xlsx::Worksheet;
+use crate::{DecimalMark, Format, MAX_TABLE_BYTES};
 
 /// In rising priority where two fit equally well: a comma also occurs inside numbers and labels.
 const SEPARATORS: [u8; 4] = [b',', b'|', b';', b'\t'];
 
-/// The rows that the separator and the width are told from.
-const SAMPLE_ROWS: usize = 200;
+/// The rows that the separator, the width and the header are told from.
+pub(super) const SAMPLE_ROWS: usize = 200;
+
+/// The marks that a file may begin with: UTF-8's, and UTF-16's in either byte order.
+pub(super) const BYTE_ORDER_MARKS: [&[u8]; 3] = [b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"];
 
 /// A table's text, which is parsed again for each pass instead of being held cell by cell.
 #[derive(Clone, Debug)]
 pub(crate) struct Sheet {
-    name: String,
-    text: String,
+    pub name: String,
+    pub(super) text: String,
+    pub(super) byte_order_mark: &'static [u8],
+    /// The typed cells behind the text, if it came from a workbook.
+    pub(super) worksheet: Option<Worksheet>,
     pub separator: u8,
+    /// The name of each column. They are empty if there is no header.
     pub header: Vec<String>,
-    header_start: usize,
-    body_start: usize,
+    /// Where each row of the header starts. R leaves out the header's first cell.
+    pub(super) header_starts: Vec<usize>,
+    pub(super) lacks_corner: bool,
+    pub(super) body: Range<usize>,
+    /// In a table without labels, a row of empty cells is a case whose values are all missing.
+    pub(super) keeps_blank_rows: bool,
 }
 
 /// One row of the body, which has a cell for each of the header's.
 pub(crate) struct Row<'a> {
     sheet: &'a Sheet,
     record: &'a StringRecord,
-    start: usize,
+    pub(super) start: usize,
 }
 
 impl<'a> Row<'a> {
@@ -48,124 +61,143 @@ impl<'a> Row<'a> {
 
     #[cold]
     pub fn error(&self, column: usize, cause: impl Display) -> FileError {
-        self.sheet
-            .error(self.start, format_args!("in column {}, {cause}", quoted(&self.sheet.header[column])))
+        let name = &self.sheet.header[column];
+        let name = if name.is_empty() { (column + 1).to_string() } else { quoted(name).to_string() };
+        self.sheet.error(self.start, format_args!("in column {name}, {cause}"))
     }
 }
 
-fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+pub(super) fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
     ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
 }
 
-/// The number of cells up to the last that is not empty.
-fn used_width(record: &StringRecord) -> usize {
-    (0..record.len()).rfind(|&column| !record[column].trim().is_empty()).map_or(0, |last| last + 1)
+/// A file that was saved twice with different separators has cells of nothing but those.
+pub(super) fn is_blank(cell: &str) -> bool {
+    cell.chars().all(|letter| letter.is_whitespace() || letter == ',' || letter == ';')
+}
+
+/// The number of cells up to the last that is not blank.
+pub(super) fn used_width(record: &StringRecord) -> usize {
+    (0..record.len()).rfind(|&column| !is_blank(&record[column])).map_or(0, |last| last + 1)
 }
 
 /// How many of the first rows share the commonest width above 1, and that width.
-fn regularity(text: &str, separator: u8) -> (usize, usize) {
+pub(super) fn regularity(text: &str, separator: u8) -> (usize, usize) {
     let mut counts = BTreeMap::new();
     for record in
         reader(text, separator).records().flatten().filter(|record| used_width(record) > 0).take(SAMPLE_ROWS)
     {
         *counts.entry(record.len()).or_insert(0) += 1;
     }
-    counts
-        .into_iter()
-        .filter(|&(width, _)| width > 1)
-        .map(|(width, rows)| (rows, width))
-        .max()
-        .unwrap_or((0, 0))
+    let widths = counts.into_iter().filter(|&(width, _)| width > 1);
+    widths.map(|(width, rows)| (rows, width)).max().unwrap_or((0, 0))
 }
 
 impl Sheet {
-    pub fn read(input: Input) -> Result<Self, FileError> {
-        let (name, mut bytes) = (input.name().to_owned(), vec![]);
-        input
-            .text()
-            .take(MAX_TABLE_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|error| FileError::io(&name, &error))?;
-        if bytes.len() as u64 > MAX_TABLE_BYTES {
-            let error =
-                FileError::new(name, format!("larger than the limit of {} GiB", MAX_TABLE_BYTES >> 30));
-            return Err(error.with_hint("the tns format has no limit"));
+    /// Reads a `csv` file, or the sheet called `tab` of a workbook. It has no header yet.
+    pub fn read(input: Input, format: Format, tab: Option<&str>) -> Result<Self, FileError> {
+        let name = input.name().to_owned();
+        let bytes = input.bytes(MAX_TABLE_BYTES)?;
+        if format == Format::Xlsx {
+            let worksheet = Worksheet::read(&name, bytes, tab)?;
+            return Ok(Self { separator: b',', ..Self::new(name, worksheet.text(), &[], Some(worksheet)) });
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
+        let mark = BYTE_ORDER_MARKS.into_iter().find(|mark| bytes.starts_with(mark)).unwrap_or_default();
+        let mut decoded = Vec::with_capacity(bytes.len());
+        let outcome = Input::new("text", Cursor::new(bytes))?.text().read_to_end(&mut decoded);
+        outcome.map_err(|error| FileError::io(&name, &error))?;
+        let text = String::from_utf8(decoded).map_err(|error| {
             let line = line_of(error.as_bytes(), error.utf8_error().valid_up_to());
             FileError::new(&name, "the text is not UTF-8").at_line(line).with_hint("save it as CSV UTF-8")
         })?;
-        let separator =
-            SEPARATORS.into_iter().max_by_key(|&separator| regularity(&text, separator).0).unwrap_or(b',');
-        let mut sheet = Self { name, text, separator, header: vec![], header_start: 0, body_start: 0 };
-        sheet.find_header()?;
-        Ok(sheet)
+        Ok(Self::new(name, text, mark, None))
     }
 
-    /// The header is the first row that names every column in use, except perhaps the first.
-    fn find_header(&mut self) -> Result<(), FileError> {
-        let (_, width) = regularity(&self.text, self.separator);
-        let (mut rows, mut record, mut sample) =
-            (reader(&self.text, self.separator), StringRecord::new(), vec![]);
-        while sample.len() < SAMPLE_ROWS && rows.read_record(&mut record).unwrap_or(false) {
-            if used_width(&record) > 0 {
-                sample.push((record.clone(), rows.position().byte() as usize));
-            }
+    pub(super) fn new(
+        name: String,
+        text: String,
+        byte_order_mark: &'static [u8],
+        worksheet: Option<Worksheet>,
+    ) -> Self {
+        let rows = |separator: &u8| regularity(&text, *separator).0;
+        let best = SEPARATORS.into_iter().max_by_key(rows).unwrap_or(b',');
+        // R and NumPy separate by spaces, which in any other file belong to the text.
+        let separator = if rows(&b' ') > 2 * rows(&best) { b' ' } else { best };
+        let (header, header_starts, body) = (vec![], vec![], 0..text.len());
+        Self {
+            name,
+            text,
+            byte_order_mark,
+            worksheet,
+            separator,
+            header,
+            header_starts,
+            lacks_corner: false,
+            body,
+            keeps_blank_rows: false,
         }
-        let regular = sample.iter().filter(|(record, _)| record.len() == width);
-        let used = regular.map(|(record, _)| used_width(record)).max().unwrap_or(0);
-        let is_header = |record: &StringRecord| {
-            used > 1
-                && used_width(record) >= used
-                && record.iter().take(used).skip(1).all(|cell| !cell.trim().is_empty())
-        };
-        let Some((record, end)) = sample.iter().find(|(record, _)| is_header(record)) else {
-            let error = FileError::new(&self.name, "found no header row that names two or more columns");
-            return Err(error.with_hint("cells are separated by commas, semicolons or tabs"));
-        };
-        self.header = record.iter().take(used_width(record)).map(|cell| cell.trim().to_owned()).collect();
-        (self.header_start, self.body_start) =
-            (record.position().map_or(0, |start| start.byte() as usize), *end);
-        Ok(())
     }
 
     /// Treats the header as the first row of the body, under these names.
     pub fn demote_header(&mut self, names: &[String]) {
-        (self.header, self.body_start) = (names.to_vec(), self.header_start);
+        let names = names.iter().map(|name| super::defused(name).into());
+        (self.header, self.body.start) = (names.collect(), self.header_starts[0]);
+        self.header_starts.clear();
     }
 
-    /// Says so if there is anything above the header.
-    pub fn note(&self) -> Option<String> {
-        let has_title = self.text[..self.header_start].chars().any(char::is_alphanumeric);
-        let line = line_of(self.text.as_bytes(), self.header_start);
-        has_title
-            .then(|| format!("the header is taken to be line {line}, and what stands above it is skipped"))
+    pub fn has_header(&self) -> bool {
+        !self.header_starts.is_empty()
     }
 
-    /// Visits the rows below the header, except for blank ones and comments.
+    fn top(&self) -> usize {
+        self.header_starts.first().copied().unwrap_or(self.body.start)
+    }
+
+    /// Says so if there is anything above the header or below the rows.
+    pub fn notes(&self) -> Vec<String> {
+        let has_words = |text: &str| text.chars().any(char::is_alphanumeric);
+        let line = |start: usize| line_of(self.text.as_bytes(), start);
+        let above = has_words(&self.text[..self.top()]).then(|| {
+            let first = if self.has_header() { "header" } else { "first row" };
+            format!(
+                "the {first} is taken to be line {}, and what stands above it is skipped",
+                line(self.top())
+            )
+        });
+        let below = has_words(&self.text[self.body.end..])
+            .then(|| format!("what stands from line {} on is taken for footnotes", line(self.body.end)));
+        above.into_iter().chain(below).collect()
+    }
+
+    /// Visits the rows of the body, except for blank ones and comments.
     pub fn for_each_row<E: From<FileError>>(
         &self,
         mut visit: impl FnMut(&Row) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut rows, mut record) =
-            (reader(&self.text[self.body_start..], self.separator), StringRecord::new());
+            (reader(&self.text[self.body.clone()], self.separator), StringRecord::new());
         loop {
-            let start = self.body_start + rows.position().byte() as usize;
+            let start = self.body.start + rows.position().byte() as usize;
             if !rows.read_record(&mut record).map_err(|error| self.error(start, error))? {
                 return Ok(());
             }
             let (used, width) = (used_width(&record), self.header.len());
-            if used == 0 || (record.len() < width && record[0].starts_with('#')) {
+            let is_number = |cell: &str| DecimalMark::reads(cell.trim());
+            let is_comment = || record[0].starts_with('#') && !record.iter().skip(1).any(is_number);
+            if (used == 0 && !(self.keeps_blank_rows && record.len() >= width))
+                || (record.len() < width && is_comment())
+            {
                 continue;
             }
             if used > width || record.len() < width {
-                let error = self.error(
-                    start,
-                    format_args!("the row has {} cells, but the header has {width}", record.len()),
-                );
-                let hint =
-                    "a cell that holds the separator, such as a number with a decimal comma, needs quotes";
-                return Err(if used > width { error.with_hint(hint) } else { error }.into());
+                let cause = format_args!("the row has {} cells, but the table has {width}", record.len());
+                let hint = match used > width {
+                    true => {
+                        "a cell that holds the separator, such as a number with a decimal comma, needs quotes"
+                    }
+                    false => "a gap needs its separator too",
+                };
+                return Err(self.error(start, cause).with_hint(hint).into());
             }
             visit(&Row { sheet: self, record: &record, start })?;
         }
@@ -177,18 +209,21 @@ impl Sheet {
         self.header.iter().position(|header| header == name).or_else(|| self.header.iter().position(matches))
     }
 
+    /// The same, for a name that an option gave.
+    pub fn named_column(&self, name: &str) -> Result<usize, FileError> {
+        let absent =
+            || format!("there is no column {}; the columns are {}", quoted(name), self.column_list());
+        self.column(name).ok_or_else(|| self.header_error(absent()))
+    }
+
     /// The names of the columns, for a message.
     pub fn column_list(&self) -> String {
         self.header.iter().take(12).map(|name| quoted(name).to_string()).collect::<Vec<_>>().join(", ")
     }
 
-    pub fn writer<'a>(&self, out: &'a mut dyn Write) -> csv::Writer<&'a mut dyn Write> {
-        WriterBuilder::new().delimiter(self.separator).from_writer(out)
-    }
-
     /// An error at the header.
     pub fn header_error(&self, cause: impl Display) -> FileError {
-        self.error(self.header_start, cause)
+        self.error(self.top(), cause)
     }
 
     fn error(&self, start: usize, cause: impl Display) -> FileError {
@@ -197,7 +232,7 @@ impl Sheet {
 }
 
 /// The line of the first byte from `start` on that is not a line ending.
-fn line_of(text: &[u8], start: usize) -> u64 {
+pub(super) fn line_of(text: &[u8], start: usize) -> u64 {
     let start = start + text[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
     let ends_line =
         |&at: &usize| text[at] == b'\n' || (text[at] == b'\r' && text.get(at + 1) != Some(&b'\n'));

@@ -2,7 +2,7 @@
 
 use squarecert_tables::ReadOptions;
 
-use crate::{answer, assert_refused, fill, plain, read, text};
+use crate::{answer, answer_to, assert_refused, fill, plain, read, text};
 
 fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
@@ -40,6 +40,26 @@ fn array_queries_count_from_zero_and_text_queries_from_one() {
     let answered = answer(&table, "q.npy", npy("|u1", "False", "(2, 2)", &[0, 1, 1, 7]), false).unwrap();
     assert_eq!(plain("b.npy", answered).values, [0.0, 1.0, 901.5, 1.0, 7.0, 919.5]);
     assert_eq!(text(answer(&table, "q.txt", "1 2\n", false)), "1 2 901.5\n");
+    assert!(answer(&table, "q.txt", "0 1\n", false).unwrap_err().contains("count from 1"));
+}
+
+#[test]
+fn the_extension_of_an_output_decides_its_format() {
+    let (table, queries) = (plain("a.npy", matrix()), npy("|u1", "False", "(1, 2)", &[0, 1]));
+    assert_eq!(
+        text(answer_to("o.csv", &table, "q.npy", &queries, false)),
+        "index1,index2,value\n1,2,901.5\n"
+    );
+    assert_eq!(
+        plain("o.npy", answer_to("o.npy", &table, "q.txt", "1 2\n", false).unwrap()).values,
+        [0.0, 1.0, 901.5]
+    );
+    assert_eq!(plain("o.xlsx", fill(table.clone(), "o.xlsx", false).unwrap()).values[1], 901.5);
+    let with_intervals = plain("o.npy", fill(table.clone(), "o.npy", true).unwrap());
+    assert_eq!(with_intervals.values[..6], [1.0, 1.0, 1.0, 901.5, 900.5, 902.5]);
+    assert!(fill(table, "o.parquet", false).unwrap_err().contains("Parquet is not written"));
+    assert_refused("a.npz", "PK", ".npz archive is not read");
+    assert_refused("-", "PAR1", "Parquet is not read");
 }
 
 #[test]

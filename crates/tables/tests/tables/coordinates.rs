@@ -33,6 +33,16 @@ fn a_faulty_tns_file_names_the_line() {
 }
 
 #[test]
+fn a_header_gives_the_shape() {
+    for header in ["sptensor\n3\n2 3 4\n1\n", "3\n2 3 4\n", "# extended FROSTT format\n3 1\n2 3 4\n"] {
+        let table = plain("a.tns", format!("{header}1 2 1 7\n"));
+        assert_eq!((table.schema.shape(), table.indices), (vec![2, 3, 4], vec![0, 1, 0]), "{header}");
+    }
+    assert_refused("a.tns", "2 2\n2 3\n1 1 7\n", "promises 2 entries");
+    assert_refused("a.tns", "2\n2 3\n3 1 7\n", "a.tns:3: an index is past the size");
+}
+
+#[test]
 fn index_zero_shifts_nothing_and_is_mentioned() {
     let table = plain("a.tns", "1 0 5\n2 1 7\n2 1 8\n");
     assert!(table.notes[0].contains("index 0 occurs in column 2"));
@@ -59,8 +69,11 @@ fn matrix_market_keeps_its_symmetry_and_its_banner() {
     let queries = "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n2 2\n";
     assert_eq!(text(answer(&table, "q.mtx", queries, false)), format!("{banner}2 2 1\n2 2 911.5\n"));
     assert!(answer(&table, "q.tns", "0 1\n", false).unwrap_err().contains("q.tns:1: found index 0"));
-    assert_eq!(text(fill(table, "b.mtx", false)), format!("{banner}2 2 4\n1 1 4\n1 2 0\n2 1 0\n2 2 911.5\n"));
+    assert_eq!(
+        text(fill(table, "b.mtx", false)),
+        format!("{banner}2 2 4\n1 1 4\n1 2 901.5\n2 1 0\n2 2 911.5\n")
+    );
     let skew = plain("a.mtx", "%%MatrixMarket matrix coordinate integer skew-symmetric\n2 2 1\n2 1 3\n");
-    assert_eq!((skew.indices, skew.values), (vec![1, 0, 0, 1], vec![3.0, -3.0]));
+    assert_eq!((skew.indices, skew.values), (vec![1, 0, 0, 1, 0, 0, 1, 1], vec![3.0, -3.0, 0.0, 0.0]));
     assert_refused("a.mtx", queries, "no values");
 }

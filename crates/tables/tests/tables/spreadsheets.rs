@@ -1,15 +1,10 @@
-//! Long and wide csv tables.
+//! Long csv tables.
 
-use squarecert_tables::{DecimalMark, ReadOptions};
+use squarecert_tables::{DateOrder, DecimalMark, ReadOptions};
 
 use crate::{answer, assert_refused, fill, plain, read, text};
 
 const LONG: &str = "site,day,level\nb,10,1234.5\na,2,-0.25\nb,2,\n";
-const WIDE: &str = "site,mon,tue\nb,1.50,\na,NA,4\n";
-
-fn wide() -> ReadOptions {
-    ReadOptions { wide: true, ..ReadOptions::default() }
-}
 
 #[test]
 fn a_table_as_spreadsheets_save_it_gives_the_same_entries() {
@@ -38,7 +33,11 @@ fn faults_and_doubts_name_the_line_and_the_cure() {
         "a.csv:4: in column `v`, `oops` is not a number",
     );
     assert_refused("a.csv", "a,b,v\nx,y,1\nx,z,2\nx,w,1,5\n", "a.csv:4: the row has 4 cells");
-    assert_refused("a.csv", "a,b,v\nx,y,1\nTotal,,1\n", "a.csv:3: in column `b`, the label is empty");
+    assert_refused(
+        "a.csv",
+        "user,item,rating,timestamp\n1,1,3,9\n1,2,4,8\n2,1,3,8\n2,2,3,7\n",
+        "`timestamp`, looks like a time",
+    );
     assert_refused(
         "a.csv",
         "a;b;v\nx;y;0,5\nx;z;0.5\n",
@@ -59,16 +58,56 @@ fn faults_and_doubts_name_the_line_and_the_cure() {
 }
 
 #[test]
-fn a_wide_table_is_never_read_as_long() {
-    for contents in
-        [WIDE, ",1,2\nb,1,2\na,1,2\n", "id,x,y,z\n1,5,4,3\n2,5,4,1\n", "id,x,y\na,0.1,3\na,0.2,4\nb,0.3,3\n"]
-    {
-        assert_refused("a.csv", contents, "pass --wide");
+fn gaps_before_the_last_column_or_rows_with_their_own_labels_make_a_table_wide() {
+    for contents in [
+        "site,mon,tue\nb,1.50,\na,NA,4\n",
+        ",1,2\nb,1,2\na,1,2\n",
+        "id,x,y,z\n1,5,4,3\n2,5,4,1\n",
+        "id,x,y\na,0.1,3\na,0.2,4\nb,0.3,3\n",
+        "site,sex,x,y\na,f,1,3\na,m,NA,4\na,f,1,3\n",
+    ] {
+        assert_refused("a.csv", contents, "it is wide");
     }
-    let table = read("a.csv", WIDE, &wide()).unwrap();
-    assert_eq!(text(answer(&table, "q.csv", "site,day\na,mon\n", false)), "site,day,value\na,mon,910.5\n");
-    assert!(fill(table.clone(), "b.csv", true).unwrap_err().contains("--predict"));
-    assert_eq!(text(fill(table, "b.csv", false)), "site,mon,tue\nb,1.50,901.5\na,910.5,4\n");
+    let marked = |mark: &str| ReadOptions { missing: Some(mark.into()), ..ReadOptions::default() };
+    assert!(read("a.csv", "site,hour,v\na,0,1\na,1,0\nb,0,2\nb,1,4\n", &marked("0")).is_ok());
+    assert!(read("a.csv", "site,x,y\na,-200,1\na,1,0\nb,1,2\nb,1,4\n", &marked("-200")).is_err());
+}
+
+#[test]
+fn dates_are_ordered_as_dates_and_a_doubt_is_refused() {
+    let table = |dates: [&str; 3]| {
+        format!("site,date,v\n{}", dates.map(|date| format!("a,\"{date}\",1\nb,\"{date}\",2\n")).concat())
+    };
+    let order = |dates, order| {
+        let options = ReadOptions { dates: order, ..ReadOptions::default() };
+        read("a.csv", table(dates), &options)
+            .map(|table| Vec::from_iter(table.indices.into_iter().skip(1).step_by(4)))
+    };
+    for dates in [
+        ["01/02/2024", "31/12/2023", "13/01/2024"],
+        ["2/1/24", "12/31/23", "1/13/24"],
+        ["1.2.2024 08:00", "31.12.2023 23:59", "13.1.2024 00:00"],
+        ["1 Feb 2024", "31 Dec 2023", "13 Jan 2024"],
+        ["February 1, 2024", "December 31, 2023", "January 13, 2024"],
+        ["Feb-24", "Dec-23", "Jan-24"],
+        ["2024-01-01T09:00:00Z", "2024-01-01T10:00:00+03:00", "2024-01-01T10:00:00+02:00"],
+        ["1:00 PM", "9:30 AM", "12:15 PM"],
+        ["Apr", "Jan", "Feb"],
+    ] {
+        assert_eq!(order(dates, None), Ok(vec![2, 0, 1]), "{dates:?}");
+    }
+    let doubtful = ["01/03/2024", "02/01/2024", "01/02/2024"];
+    assert!(order(doubtful, None).unwrap_err().contains("--dates day-first"));
+    assert_eq!(order(doubtful, Some(DateOrder::MonthFirst)), Ok(vec![1, 2, 0]));
+}
+
+#[test]
+fn margins_are_copied_but_not_fitted() {
+    let contents = "site,day,v\na,x,1\na,y,2\nb,x,3\nb,y,\nTotal,x,4\nTotal,,6\n";
+    let table = plain("a.csv", contents);
+    assert_eq!((table.schema.shape(), &table.values[..]), (vec![2, 2], &[1.0, 2.0, 3.0][..]));
+    assert!(table.notes[0].contains("`Total` are taken for margins"));
+    assert_eq!(text(fill(table, "b.csv", false)), contents.replace("b,y,", "b,y,911.5"));
 }
 
 #[test]
@@ -111,19 +150,15 @@ fn queries_are_matched_by_name_and_repeated_in_order() {
 }
 
 #[test]
-fn labels_that_look_alike_or_computed_are_noted_in_both_layouts() {
+fn labels_that_look_alike_are_noted() {
     for (label, note) in [
         ("Gene\u{300}ve Sud", "because their accents are encoded differently"),
         ("GENÈVE SUD", "`Genève Sud`"),
         ("Genève\u{a0} Sud", "are taken as different labels"),
         ("Genève Sud\u{200b}", "are taken as different labels"),
-        ("Total:", "remove it if it is computed"),
     ] {
-        let long = plain("a.csv", format!("site,day,v\nGenève Sud,a,1\n{label},a,2\n{label},b,2\n"));
-        let wide = read("a.csv", format!("site,a,b\nGenève Sud,1,\n{label},2,2\n"), &wide()).unwrap();
-        for table in [long, wide] {
-            assert!(matches!(&table.notes[..], [only] if only.contains(note)), "{:?}", table.notes);
-        }
+        let table = plain("a.csv", format!("site,day,v\nGenève Sud,a,1\n{label},a,2\n{label},b,2\n"));
+        assert!(matches!(&table.notes[..], [only] if only.contains(note)), "{:?}", table.notes);
     }
     let table = plain("a.csv", "site,day,v\nA 11,a,1\nA1 1,a,2\nGenève,b,2\nGenève,a,2\n");
     assert!(table.notes.is_empty());
@@ -132,5 +167,9 @@ fn labels_that_look_alike_or_computed_are_noted_in_both_layouts() {
 
 #[test]
 fn a_last_column_of_text_suggests_naming_the_value() {
-    assert_refused("a.csv", "site,day,level,remark\na,1,2,ok\na,2,2,ok\nb,1,2,ok\n", "name it with --value");
+    assert_refused(
+        "a.csv",
+        "site,day,level,remark\na,1,2,ok\na,2,2,ok\nb,1,2,ok\n",
+        "name the value column with --value",
+    );
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterable
@@ -18,6 +19,9 @@ from ._progress import status_line
 from ._results import Inspection, Progress, Refutation, Result, Solution, optional_number, safe_number
 
 Reporter = bool | Callable[[Progress], object] | None
+
+LONG_CALL = 0.2
+"""A shorter call, in seconds, frees too little memory to pay for handing it back."""
 
 
 def bound(
@@ -117,6 +121,14 @@ def inspect(
     return Inspection(**report | {"arities": arities, "notes": tuple(report["notes"]), "_tables": tables})
 
 
+def _return_freed_memory() -> None:
+    """glibc keeps what ended threads have freed, unless it is asked. Other C libraries have no such call."""
+    if sys.platform == "linux":
+        import ctypes
+
+        getattr(ctypes.CDLL(None), "malloc_trim", lambda _: 0)(0)
+
+
 def _solve(
     problem: Any, progress: Reporter, callback: Callable[[Solution], object] | None, **options: Any
 ) -> dict[str, Any]:
@@ -148,6 +160,8 @@ def _solve(
             "elapsed": time.perf_counter() - clock,
         }
         text, found, proof, failures = _native.solve(core, settings, options | call)
+    if time.perf_counter() - clock > LONG_CALL:
+        _return_freed_memory()
     # An exception here would cost the result.
     for failure in failures:
         warnings.warn(failure, RuntimeWarning, stacklevel=3)

@@ -147,7 +147,9 @@ def test_a_callback_gets_each_assignment_and_can_stop_the_run(endless, tmp_path)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_call_leaves_no_thread_and_little_memory_behind():
+def test_a_call_leaves_no_thread_and_little_memory_behind(monkeypatch):
+    # Large blocks then go straight back, so that what is resident is what is in use.
+    monkeypatch.setenv("MALLOC_MMAP_THRESHOLD_", "65536")
     script = """
 import os, time, squarecert
 def state():
@@ -162,7 +164,7 @@ time.sleep(1)
 print(state()[0], state()[1] - before[1])
 """
     threads, growth = map(int, python("-c", script).stdout.split())
-    assert threads == 1 and growth < 64 << 20
+    assert threads == 1 and growth < 16 << 20
 
 
 def test_an_exception_in_the_callback_stops_a_call(endless):

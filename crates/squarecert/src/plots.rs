@@ -66,7 +66,7 @@ impl Answer {
             chart(area, "Best value and proved bound", self.time_axis(), Axis::linear("objective", range))?;
         steps(&mut chart, "best", &best, BEST)?;
         steps(&mut chart, "bound", &bound, BOUND)?;
-        legend(&mut chart, SeriesLabelPosition::UpperRight)
+        legend(&mut chart, SeriesLabelPosition::MiddleLeft)
     }
 
     fn draw_gap(&self, area: &Area) -> Drawn {

@@ -57,7 +57,7 @@ impl Filler {
         if cells.is_some() {
             let positions = table.indices.chunks(shape.len()).map(|tuple| position(tuple, &shape));
             filler.known = positions.zip(table.values.iter().copied()).collect();
-            filler.known.sort_by(|a, b| a.0.cmp(&b.0));
+            filler.known.sort_by_key(|known| known.0);
             if filler.source.is_some() && filler.absent() > 0 {
                 notes.push(
                     "the copy also has a row for each combination of labels that the table lacks".into(),

@@ -258,7 +258,7 @@ impl Queries {
         let value = sheet.column(&schema.value_name).filter(|column| !columns.contains(column));
         let values =
             Values::new(if sheet.separator == b',' { DecimalMark::Point } else { schema.decimal }, None);
-        let mut slices: BTreeMap<(usize, String), Vec<(usize, Option<f64>)>> = BTreeMap::new();
+        let mut slices: BTreeMap<(usize, String), Vec<_>> = BTreeMap::new();
         sheet.for_each_row(|row| {
             for (mode, &column) in columns.iter().enumerate() {
                 let found = if row.cell(column).is_empty() {

@@ -24,9 +24,12 @@ pub(crate) fn for_each_field<'a>(
     content.split(|&byte| byte == separator).try_for_each(|text| visit(Field::new(text.trim_ascii())))
 }
 
-/// The shape and perhaps the number of entries, where the file begins with them: the Tensor Toolbox's
+/// The shape, and perhaps the number of entries.
+type Declared = (Vec<u32>, Option<u64>);
+
+/// What the file declares, if it begins with a header: the Tensor Toolbox's
 /// `sptensor`, order, shape and count; MLIR's order and count, then shape; or ParTI's order, then shape.
-fn read_header(lines: &mut Lines) -> Result<Option<(Vec<u32>, Option<u64>)>, FileError> {
+fn read_header(lines: &mut Lines) -> Result<Option<Declared>, FileError> {
     let mut counts = |what: &str, skip_name: bool| {
         let Some(line) = lines.next_content(b"#%")? else { return Ok(None) };
         let is_name = skip_name && line.text.trim_ascii() == b"sptensor";

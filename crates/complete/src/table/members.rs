@@ -292,8 +292,11 @@ impl Fitted {
         complete: &(dyn Fn(&Predictor, &mut Matrix, Cell) -> Vec<f64> + Sync),
     ) {
         let is_sequential = self.member.is_sequential();
-        let stretches: Vec<Range<usize>> =
-            if is_sequential { grid.stretches().collect() } else { vec![0..matrix.height()] };
+        let stretches: Vec<Range<usize>> = if is_sequential {
+            grid.stretches().collect()
+        } else {
+            std::iter::once(0..matrix.height()).collect()
+        };
         let mut jobs = vec![];
         for stretch in stretches {
             for rows in batches(stretch.clone(), if is_sequential { SERIES_BATCH } else { RECORD_BATCH }) {

@@ -69,12 +69,16 @@ impl Predict {
             (Stored::Table(model), Question::Cells(queries)) => {
                 Ok(model.table.predict(&queries.indices, schema.shape().len()))
             }
-            (Stored::Table(TableModel { rows: Some(model), .. }), Question::Rows(rows)) => {
-                rows.fill(model, !self.unrounded, &Deadline::never()).map(|()| vec![])
+            (Stored::Table(model), Question::Rows(rows)) => {
+                let refusal = || {
+                    Error::Options(
+                        "this model takes no new rows; list the wanted entries by their labels".into(),
+                    )
+                };
+                rows.fill(model.rows.as_ref().ok_or_else(refusal)?, !self.unrounded, &Deadline::never())
+                    .map(|()| vec![])
             }
-            _ => Err(Error::Options(
-                "this model takes no new rows; list the wanted entries by their labels".into(),
-            )),
+            (Stored::Tensor(_), Question::Rows(_)) => unreachable!("a tensor's queries are read as cells"),
         };
         let predictions = session.all_or_nothing(self.output.display(), "it was written", predict);
         let predictions = predictions.map_err(|cause| FileError::new(self.queries.display(), cause))?;
@@ -90,7 +94,7 @@ impl Predict {
 /// What a model file holds.
 enum Stored {
     Tensor(Box<Model>),
-    Table(TableModel),
+    Table(Box<TableModel>),
 }
 
 /// The one field that tells them apart.
@@ -104,7 +108,7 @@ fn read_stored(path: &Path) -> Result<(Stored, Schema), FileError> {
     let read = || {
         if read_model::<serde::de::IgnoredAny, Outline>(&bytes)?.0.table.is_some() {
             let (model, schema): (TableModel, Schema) = read_model(&bytes)?;
-            return Ok(model.is_consistent(&schema).then_some((Stored::Table(model), schema)));
+            return Ok(model.is_consistent(&schema).then(|| (Stored::Table(Box::new(model)), schema)));
         }
         let (model, schema): (Model, Schema) = Model::read(&bytes)?;
         Ok::<_, Error>(schema.describes(model.shape()).then(|| (Stored::Tensor(Box::new(model)), schema)))

@@ -8,6 +8,8 @@ use super::Failure;
 use super::sheet::{BYTE_ORDER_MARKS, Row, Sheet, reader};
 use crate::{DecimalMark, Format, Target, xlsx};
 
+type WriteRows<'a> = &'a mut dyn FnMut(&mut dyn Write) -> io::Result<()>;
+
 /// What changes in one row.
 #[derive(Default)]
 pub(crate) struct Edit {
@@ -80,7 +82,7 @@ impl Sheet {
         &self,
         names: &[String],
         mut edit: impl FnMut(&Row, &mut Edit),
-        append: Option<&mut dyn FnMut(&mut dyn Write) -> io::Result<()>>,
+        append: Option<WriteRows>,
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let (bytes, mut done, mut spans) = (self.text.as_bytes(), 0, vec![]);

@@ -82,6 +82,10 @@ fn read_wide(
     };
     let mut wide = Wide::new(columns, &roles).map_err(|refusal| refusal.in_file(&sheet.name))?;
     wide.notes.splice(0..0, sheet.notes().into_iter().chain(note));
+    if !options.wide && wide.shape()[1] == 1 && sheet.header.len() > 2 {
+        wide.notes
+            .push("the table is read as wide; if each row is one entry, name its value with --value".into());
+    }
     Ok(Data::Wide(WideFile { wide, origin: Origin::Sheet(Box::new(sheet), values.mark) }))
 }
 

@@ -221,7 +221,7 @@ fn set_aside(columns: &[Column], roles: &mut [Role], rows: &[u32], has_margin_ro
         if is_computed && measures.len() > 2 && (has_margin_row || gaps == 0) {
             roles[at] = Role::Margin;
             margins.push(column.name.as_str());
-        } else if gaps == rows.len() && are_alike && !column.is_unnamed() {
+        } else if gaps == rows.len() && are_alike && at > 0 && !column.is_unnamed() {
             guessed.push(column.name.as_str());
         } else if gaps == rows.len() {
             roles[at] = Role::Other;

@@ -10,6 +10,9 @@ use crate::{Cells, Column, DateOrder, Refusal};
 /// Numbers in this range, in a leading column without gaps, are years.
 const YEARS: std::ops::RangeInclusive<f64> = 1800.0..=2100.0;
 
+/// Whole numbers under these names, in such a column, are times too.
+const TIME_NAMES: [&str; 7] = ["date", "quarter", "month", "week", "day", "hour", "timestamp"];
+
 /// Fewer rows that count 1, 2, 3 may as well be a multiplication table.
 const NUMBERED_ROWS: usize = 10;
 
@@ -64,7 +67,7 @@ fn label_role(column: &Column, numbers: &[f64], is_first: bool, roles: &Roles) -
     let counts = numbers.len() >= NUMBERED_ROWS && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
     let is_named_so = roles.has_header && (column.is_unnamed() || is_identifier(column));
     let rises = is_first && roles.has_header && numbers.len() > 3 && numbers.is_sorted_by(|a, b| a < b);
-    if is_year(column) {
+    if is_year(column) || TIME_NAMES.contains(&&*column.name.to_lowercase()) {
         Some(Role::Key)
     } else if is_named_so || counts {
         Some(if 2 * column.distinct() > numbers.len() { Role::Other } else { Role::Key })
@@ -139,7 +142,7 @@ pub(super) fn order_in_time(
         )),
         _ => None,
     };
-    let is_clock = |times: &Vec<f64>| times.iter().all(|time| !(time.abs() >= 86_400.0));
+    let is_clock = |times: &Vec<f64>| !times.iter().any(|time| time.abs() >= 86_400.0);
     let mut dated = (0..columns.len()).filter_map(moments);
     let year = (0..leading).find(|&at| roles[at] == Role::Key && is_year(&columns[at]));
     let mut times = dated.next().or_else(|| columns[year?].numbers().map(<[f64]>::to_vec))?;

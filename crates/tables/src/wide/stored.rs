@@ -13,6 +13,9 @@ use crate::csv::{self, Sheet, defused};
 use crate::schema::Axis;
 use crate::{Cells, Column, Format, Queries, ReadOptions, Schema, Target, Variant};
 
+/// A column's place, its distinct labels, and each row's index among them.
+type Key = (usize, Vec<String>, Vec<u32>);
+
 /// One measured column, with its gaps filled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct StoredColumn {
@@ -52,9 +55,8 @@ fn typical(values: impl Iterator<Item = f64>, coverage: f64) -> [f64; 3] {
 }
 
 impl Wide {
-    /// The fewest leading columns that tell the rows apart: their places, labels and each row's indices. A
-    /// first column of data serves too.
-    fn row_keys(&self) -> Option<Vec<(usize, Vec<String>, Vec<u32>)>> {
+    /// The fewest leading columns that tell the rows apart. A first column of data serves too.
+    fn row_keys(&self) -> Option<Vec<Key>> {
         let (mut keys, mut combined) = (vec![], vec![0; self.rows.len()]);
         for (at, column) in self.columns[..self.leading.max(1)].iter().enumerate() {
             let (labels, codes) = column.labels(self.rows.iter().map(|&row| row as usize));

@@ -159,6 +159,10 @@ impl Task {
         self.turn.need = need;
         if late || narrow || need.bytes > self.turn.allowance || self.is_over() {
             self.pause().await;
+            if need.bytes > self.turn.memory {
+                self.turn.need = Need::new(0.0, self.turn.held);
+                return false;
+            }
         }
         (self.turn.need.seconds, self.turn.held) = (0.0, need.bytes);
         self.charge(need.seconds);

@@ -18,6 +18,8 @@ const GLANCE_SECONDS: (f64, f64) = (1e-4, 0.3);
 const GROWTH: f64 = 2.0;
 /// A run takes at most this share of the time that is left.
 const TIME_SHARE: f64 = 0.7;
+/// It runs on several threads only if that takes no more than this share of the free memory.
+const REPLICA_SHARE: f64 = 0.3;
 /// Its claim on the time. Annealing solves a quadratic long before a prover can confirm that.
 const SHARES: (f64, f64) = (0.12, 0.3);
 
@@ -31,7 +33,6 @@ impl Engine for LocalSearch {
     fn prospect(&self, residual: &Residual) -> Option<Prospect> {
         let unconstrained = residual.profile.hard == 0 && residual.profile.is_quadratic();
         let share = if unconstrained { SHARES.0 } else { SHARES.1 };
-        // It goes first, so that even a short run has an assignment.
         let need =
             Need::new(0.0, Search::model_bytes(&residual.problem) + Search::thread_bytes(&residual.problem));
         Some(Prospect { need, share, side: Side::Assignment })
@@ -44,29 +45,26 @@ impl Engine for LocalSearch {
 
 async fn keep_searching(task: &mut Task) -> Option<()> {
     let (mut search, residual) = (new_search(task)?, task.residual.clone());
-    let mut seconds = glance_seconds(&residual);
+    let (mut seconds, thread_bytes) = (glance_seconds(&residual), Search::thread_bytes(&task.problem));
+    // Before any pause, so that even a short run has an assignment.
+    run(task, &mut search, 0.0, residual.starts.first().map(|start| &start[..]));
+    task.hold(thread_bytes);
     for start in &residual.starts {
+        task.reserve_seconds(seconds / residual.starts.len() as f64).await;
         run(task, &mut search, seconds / residual.starts.len() as f64, Some(start));
-        task.spend(seconds / residual.starts.len() as f64).await;
     }
     loop {
-        let replicas = (task.memory() / Search::thread_bytes(&task.problem)) as usize;
-        let width = if replicas >= rayon::current_num_threads() { Width::Any } else { Width::One };
-        let bytes = Search::thread_bytes(&task.problem)
-            * if width == Width::Any { rayon::current_num_threads() as f64 } else { 1.0 };
         let planned = seconds.min(TIME_SHARE * task.time_left());
-        if !task.reserve(Need::new(planned, bytes).on(width)).await {
-            // Others hold the memory for now.
-            task.hold(0.0);
-            task.spend(planned.max(task.budget_left())).await;
-            continue;
+        let replicas = Need::new(planned, thread_bytes * rayon::current_num_threads() as f64).on(Width::Any);
+        if replicas.bytes > REPLICA_SHARE * task.memory() || !task.reserve(replicas).await {
+            task.reserve(Need::new(planned, thread_bytes)).await.then_some(())?;
         }
         // An assignment that another engine found may lead further.
         let theirs =
             task.known().best.clone().filter(|best| search.best_cost().is_none_or(|own| best.cost < own));
         let start = theirs.filter(|best| best.method != "trivial").map(|best| best.values);
         run(task, &mut search, planned, start.as_deref());
-        task.hold(0.0);
+        task.hold(thread_bytes);
         search.best_cost().into_iter().for_each(|cost| task.report(cost as f64));
         seconds = GROWTH * planned.max(GLANCE_SECONDS.0);
     }

@@ -51,8 +51,11 @@ impl<'p> Scheduler<'p> {
         deadline: &'p Deadline,
         signal: &'p Signal,
     ) -> Self {
-        let (mut seeds, mut accounts) = (ChaCha8Rng::seed_from_u64(options.seed), vec![]);
+        let mut accounts = vec![];
         for engine in allowed(options) {
+            // An engine draws the same numbers whichever others run.
+            let mut seeds = ChaCha8Rng::seed_from_u64(options.seed);
+            seeds.set_stream(engine.name().bytes().map(u64::from).sum());
             for part in presolved.residuals.iter().enumerate() {
                 accounts.extend(Account::new(engine, part, seeds.random(), deadline, signal));
             }

@@ -31,9 +31,14 @@ impl Scheduler<'_> {
                 candidates.map(|(index, extra)| (self.accounts[index].due(weights[index], extra), index));
             dues.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index)
         };
-        let ready =
-            || running().filter(move |&index| growth(index) <= free.max(0.0)).map(|index| (index, 0.0));
-        let Some(mut lead) = earliest(&mut ready()) else { return vec![] };
+        let ready = || {
+            running()
+                .filter(move |&index| growth(index) <= free.max(0.0) || self.is_search(index))
+                .map(|index| (index, 0.0))
+        };
+        // If all wait for memory, none will be freed, and they had better learn that.
+        let waiting = || earliest(&mut running().map(|index| (index, 0.0)));
+        let Some(mut lead) = earliest(&mut ready()).or_else(waiting) else { return vec![] };
         let span_of = |index: usize| turn.max(self.accounts[index].turn.need.seconds);
         let left = self.deadline.remaining() - span_of(lead) * self.accounts[lead].slowdown();
         lead = earliest(&mut ready().filter(|&(index, _)| self.is_urgent(index, left))).unwrap_or(lead);

@@ -33,6 +33,9 @@ pub const REFITTED_NODES: usize = 5_000;
 const SPARE_DIRECTIONS: usize = 3;
 const FAINT: f32 = 0.02;
 
+/// The most terms that the squares of equations may bring in all.
+const MOST_SQUARE_TERMS: usize = 100_000;
+
 /// What a child node starts from.
 pub struct Inheritance {
     variables: Vec<u32>,
@@ -69,12 +72,16 @@ impl Lagrangian {
             constraints.into_iter().partition(Constrained::is_on_edges);
         let mut rows: Vec<Row> = on_edges.into_iter().map(|c| Row::of_constraint(&mut graph, c)).collect();
         let forms = Forms::new(&graph, linear);
-        let sources: Vec<Source> = (forms.sources.iter())
-            .flat_map(|&(index, negated)| {
-                [Some(Source::Slack(index, negated)), negated.then_some(Source::SquaredSlack(index))]
-            })
-            .flatten()
-            .collect();
+        let (mut sources, mut square_terms) = (vec![], 0);
+        for (form, &(index, negated)) in forms.sources.iter().enumerate() {
+            sources.push(Source::Slack(index, negated));
+            // Only an equation has a second side.
+            let terms = square_terms + forms.matrix.row(form).len().pow(2);
+            if negated && terms <= MOST_SQUARE_TERMS {
+                square_terms = terms;
+                sources.push(Source::SquaredSlack(index));
+            }
+        }
         rows.extend(sources.into_iter().filter_map(|source| Row::of_source(&mut graph, &forms, source)));
         let size = graph.terms + graph.ends.len() + forms.matrix.entries().len();
         Self {

@@ -58,7 +58,7 @@ impl Engine for Semidefinite {
         let pairs = profile.quadratic - profile.linear;
         let suits = pairs + profile.hard + profile.soft_sums > 0;
         let natural = 2 * pairs >= profile.soft - profile.linear && pairs > 0 || profile.soft_sums > 0;
-        let need = Need::new(SECONDS.added_term * residual.size(), 0.0);
+        let need = Need::new(SECONDS.added_term * (residual.size() + 20.0 * profile.hard as f64), 0.0);
         suits.then_some(Prospect::of_bound(need, if natural { Prospect::LIKELY } else { Prospect::OUTSIDER }))
     }
 

@@ -11,6 +11,8 @@ use crate::schedule::cost::SECONDS;
 const PER_NODE: usize = 4;
 /// The least violation worth an inequality, for a form of unit norm.
 const MIN_VIOLATION: f32 = 0.003;
+/// A product has a term for each of the form's. Past this many times the nodes, or this many, no more are added.
+const MOST_TERMS: (usize, usize) = (400, 400_000);
 /// Past this many pairs of a form and a node, none is examined.
 const MOST_PAIRS: usize = 2_000_000;
 
@@ -35,6 +37,17 @@ pub fn separate(solver: &Lagrangian) -> (Vec<Source>, f64) {
         }
     }
     found.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let length = |source: &Source| match *source {
+        Source::Product(index, negated, _) => {
+            forms.find(index, negated).map_or(0, |form| forms.matrix.row(form).len())
+        }
+        _ => 0,
+    };
+    let mut terms: usize = solver.rows.iter().map(|row| length(&row.source)).sum();
     let sources = found.into_iter().map(|(_, source)| source).filter(|source| !solver.contains(source));
-    (sources.take(PER_NODE * nodes).collect(), 20.0 * SECONDS.indexed_operation * pairs as f64)
+    let affordable = sources.take(PER_NODE * nodes).take_while(|source| {
+        terms += length(source);
+        terms <= (MOST_TERMS.0 * nodes).min(MOST_TERMS.1)
+    });
+    (affordable.collect(), 20.0 * SECONDS.indexed_operation * pairs as f64)
 }

@@ -138,9 +138,15 @@ pub async fn improve(task: &mut Task, tree: &Tree, base: &Replay, effort: Effort
 
 /// `None` if it would be too large.
 async fn set_up(task: &mut Task, base: &Replay) -> Option<Lagrangian> {
-    let bytes = |nodes: usize, edges: usize, rank: usize| (80 * rank * nodes + 400 * edges) as f64;
+    let hard_literals: usize = task.problem.constraints().filter(|c| c.hard).map(|c| c.literals.len()).sum();
+    let bytes = |nodes: usize, edges: usize, rank: usize| {
+        (80 * rank * nodes + 400 * edges + 60 * hard_literals) as f64
+    };
     let (variables, size) = (task.problem.variables(), base.term_count() + task.residual.profile.hard);
-    let need = Need::new(cost::step_seconds(base, task.residual.size()), bytes(variables, size, MIN_RANK));
+    let need = Need::new(
+        cost::step_seconds(base, task.residual.size() + 8.0 * hard_literals as f64),
+        bytes(variables, size, MIN_RANK),
+    );
     (size <= MAX_EDGES && task.reserve(need).await).then_some(())?;
     let survey = Lagrangian::survey(base);
     let (nodes, edges) = (survey.0.nodes(), survey.0.terms.max(survey.0.ends.len()));

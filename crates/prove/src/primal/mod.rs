@@ -20,8 +20,6 @@ const GROWTH: f64 = 2.0;
 const TIME_SHARE: f64 = 0.7;
 /// It runs on several threads only if that takes no more than this share of the free memory.
 const REPLICA_SHARE: f64 = 0.3;
-/// Its claim on the time. Annealing solves a quadratic long before a prover can confirm that.
-const SHARES: (f64, f64) = (0.12, 0.3);
 
 pub struct LocalSearch;
 
@@ -31,11 +29,9 @@ impl Engine for LocalSearch {
     }
 
     fn prospect(&self, residual: &Residual) -> Option<Prospect> {
-        let unconstrained = residual.profile.hard == 0 && residual.profile.is_quadratic();
-        let share = if unconstrained { SHARES.0 } else { SHARES.1 };
         let need =
             Need::new(0.0, Search::model_bytes(&residual.problem) + Search::thread_bytes(&residual.problem));
-        Some(Prospect { need, share, side: Side::Assignment })
+        Some(Prospect { need, share: Prospect::LIKELY, side: Side::Assignment })
     }
 
     fn run<'t>(&self, task: &'t mut Task) -> Work<'t> {

@@ -184,9 +184,8 @@ impl Graph {
 
 impl Relaxation for Graph {
     type Start = ();
-    type Workspace = ();
 
-    fn bound(&self, task: &mut Task, (): &mut (), node: &Node<()>) -> Bounded<()> {
+    fn bound(&self, task: &mut Task, node: &Node<()>) -> Bounded<()> {
         self.bounded(task, &node.state, node.depth)
     }
 }

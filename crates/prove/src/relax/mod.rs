@@ -16,7 +16,7 @@ use squarecert_proof::Replay;
 
 use crate::task::Task;
 pub use clique_cover::CliqueCover;
-pub use cuts::Semidefinite;
+pub use cuts::{CycleProgram, Semidefinite};
 pub use majorant::Majorants;
 pub use sos::SumsOfSquares;
 use spectral::Reach;

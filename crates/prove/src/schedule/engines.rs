@@ -12,6 +12,7 @@ const AUTO: &[&dyn Engine] = &[
     &logic::ClauseLearning,
     &relax::CliqueCover,
     &relax::Semidefinite,
+    &relax::CycleProgram,
     &relax::Majorants,
     &relax::Spectral,
     &relax::SumsOfSquares,

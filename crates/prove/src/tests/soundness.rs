@@ -21,6 +21,18 @@ fn small_problem(seed: u64, most: usize) -> Problem {
     uniform_problem(&predicate, arity, (variables, rng.random_range(1..80)), planted, rng)
 }
 
+/// Dense enough for the odd cycles to leave a gap, and with some linear terms.
+fn heavy_graph(seed: u64) -> Problem {
+    let (mut problem, rng) = (Problem::new(Sense::Min), &mut rng(seed));
+    for edge in 0..80 {
+        let literals = squarecert_testkit::random_literals(if edge < seed % 8 { 1 } else { 2 }, 14, rng);
+        problem
+            .add(Predicate::Xor, &literals, Weight::Soft(rng.random_range(500_000i128..999_999).into()))
+            .unwrap();
+    }
+    problem
+}
+
 fn assert_sound(problem: &Problem, least: Option<i128>, context: &str) {
     assert!(optimum(problem).is_none_or(|optimum| least.is_some_and(|least| least <= optimum)), "{context}");
 }
@@ -46,12 +58,14 @@ fn each_named_method_is_sound() {
 
 #[test]
 fn each_engine_is_sound_and_the_complete_ones_find_the_optimum() {
-    let complete = ["enumeration", "variable elimination", "semidefinite branch and cut"];
+    let complete = ["enumeration", "variable elimination", "semidefinite branch and cut", "odd-cycle LP"];
     for (turn, engine) in crate::schedule::allowed(&Options::default()).into_iter().enumerate() {
         let mut suited = 0;
         for seed in 1_000 * turn as u64..1_000 * turn as u64 + 150 {
             let most = if complete.contains(&engine.name()) { 14 } else { 7 };
-            let (problem, context) = (small_problem(seed, most), format!("{}, seed {seed}", engine.name()));
+            let problem =
+                if engine.name() == "odd-cycle LP" { heavy_graph(seed) } else { small_problem(seed, most) };
+            let context = format!("{}, seed {seed}", engine.name());
             let mut ran = false;
             let known = alone(&problem, &Options { seed, ..Options::default() }, async |task| {
                 ran = engine.prospect(&task.residual).is_some_and(|prospect| prospect.side == Side::Bound);

@@ -90,6 +90,21 @@ fn the_tree_closes_a_dense_cut_and_takes_a_long_clause_in_its_stride() {
 }
 
 #[test]
+fn the_program_of_odd_cycles_finishes_a_spin_glass_with_large_weights() {
+    let rng = &mut rng(1);
+    let torus = (0..400).flat_map(|a| [(a, a / 20 * 20 + (a + 1) % 20), (a, (a + 20) % 400)]);
+    let outcome = solved(
+        &graph(torus.map(|(a, b)| (a, b, rng.random_range(-9_999_999..9_999_999).into()))),
+        Options::default(),
+    );
+    assert!(
+        outcome.status() == Status::Optimal && outcome.method.starts_with("odd-cycle LP"),
+        "{}",
+        outcome.method
+    );
+}
+
+#[test]
 fn a_majorant_bounds_a_predicate_whose_expansion_is_out_of_reach() {
     assert_reaches(&random(Family::Majority, 5, 2_000, 20_000), "low-degree majorant", 1_400, "");
 }

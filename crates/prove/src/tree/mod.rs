@@ -1,5 +1,5 @@
 //! Branch and bound over any relaxation. The node with the weakest bound goes first, or the deepest if memory
-//! is short. Each thread dives below a node for a while, so that a cheap relaxation stays warm.
+//! is short. Each thread dives below a node for a while, so that cheap nodes do not wait for the others.
 
 mod branches;
 
@@ -34,16 +34,9 @@ const SECONDS_PER_NODE: f64 = 5e-6;
 pub trait Relaxation: Sync {
     /// What a node inherits from its parent.
     type Start: Send + Sync;
-    /// What a dive keeps from node to node.
-    type Workspace: Default;
 
     /// The task never pauses. `node.state` has been propagated.
-    fn bound(
-        &self,
-        task: &mut Task,
-        workspace: &mut Self::Workspace,
-        node: &Node<Self::Start>,
-    ) -> Bounded<Self::Start>;
+    fn bound(&self, task: &mut Task, node: &Node<Self::Start>) -> Bounded<Self::Start>;
 }
 
 pub struct Node<S> {
@@ -168,8 +161,7 @@ impl Tree {
         node: Node<R::Start>,
         allowance: f64,
     ) -> Results<R::Start> {
-        let (mut results, mut workspace) =
-            (Results { open: vec![node], ..Results::default() }, R::Workspace::default());
+        let mut results = Results { open: vec![node], ..Results::default() };
         while let Some(mut node) =
             results.open.pop_if(|_| task.spent() <= allowance && !task.deadline.expired())
         {
@@ -190,7 +182,7 @@ impl Tree {
                 let closed = enumerate(task, &node.state);
                 results.finished = node.link.deliver(task, closed, &self.spool);
             } else {
-                let bounded = relaxation.bound(task, &mut workspace, &node);
+                let bounded = relaxation.bound(task, &node);
                 self.branch(task, (node.depth, node.link), bounded, &mut results);
             }
         }

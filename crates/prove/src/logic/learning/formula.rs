@@ -8,6 +8,8 @@ use squarecert_proof::Replay;
 pub const LONGEST_TABLE: usize = 6;
 /// From this many variables a linear constraint is a capacity instead, which learns from fewer clauses.
 const SHORTEST_CAPACITY: usize = 5;
+/// A longer one may force many literals at once, each with a reason as long as itself.
+const LONGEST_CAPACITY: usize = 4_000;
 /// Clauses and not-all-equal constraints have few clauses at any length, but finding them is quadratic.
 const LONGEST_CHAIN: usize = 64;
 
@@ -51,7 +53,8 @@ impl Formula {
                 if wanted.excludes(|variable| falsified(variable).map(Literal::is_positive)) {
                     formula.push(index, &free);
                 }
-            } else if (free.len() >= SHORTEST_CAPACITY && free.len() == occurrences)
+            } else if ((SHORTEST_CAPACITY..=LONGEST_CAPACITY).contains(&free.len())
+                && free.len() == occurrences)
                 && let Some(capacities) = wanted.capacities()
             {
                 formula.capacities.extend(capacities);

@@ -122,6 +122,11 @@ impl<'q> Solver<'q> {
             }
         }
         loop {
+            if self.trail.trace.size() > LARGEST_PROOF || self.bytes() > bytes || deadline.expired() {
+                return Some(Answer::Unknown);
+            } else if self.trail.work >= until {
+                return None;
+            }
             let outcome = self.trail.propagate();
             if self.trail.level() == 0 {
                 if let Err(conflict) = outcome {
@@ -136,11 +141,6 @@ impl<'q> Solver<'q> {
             if let Err(conflict) = outcome {
                 self.learn(conflict);
                 self.conflicts += 1;
-                if self.trail.trace.size() > LARGEST_PROOF || self.bytes() > bytes || deadline.expired() {
-                    return Some(Answer::Unknown);
-                } else if self.trail.work >= until {
-                    return None;
-                }
             } else if self.trail.level() > 0
                 && (self.conflicts >= RESTART_UNIT * self.restarts.term
                     || self.learned.len() > self.most_learned)

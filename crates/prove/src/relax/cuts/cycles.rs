@@ -12,31 +12,47 @@ use squarecert_linalg::Deadline;
 use squarecert_model::Literal;
 
 use super::inequality::{Literals, Source};
-use super::lagrangian::Lagrangian;
 use crate::schedule::cost::SECONDS;
 
-/// Added to every step, so that short cycles win: they are cheaper to carry and to prove.
-const STEP_TOLL: f32 = 0.004;
-/// The least violation worth an inequality.
-const MIN_VIOLATION: f32 = 0.02;
-/// The most edges looked at from one source.
-const MAX_WORK: usize = 1_200;
-/// A round starts from one node in this many.
-const STRIDE: usize = 3;
+/// How hard a search looks.
+#[derive(Clone, Copy)]
+pub struct Thoroughness {
+    /// Added to every step, so that short cycles win: they are cheaper to carry and to prove.
+    toll: f32,
+    /// The least violation worth an inequality.
+    violation: f32,
+    /// The most edges looked at from one source.
+    work: usize,
+}
+
+impl Thoroughness {
+    pub const QUICK: Self = Self { toll: 0.004, violation: 0.02, work: 1_200 };
+    pub const EXACT: Self = Self { toll: 1e-5, violation: 1e-4, work: usize::MAX };
+}
 
 /// The fewest sources worth a thread.
 const MIN_SOURCES: usize = 512;
 /// What looking at an edge takes, in indexed operations.
 const EDGE_OPERATIONS: f64 = 25.0;
 
-/// Violated cycles, and the seconds that finding them took.
-pub fn separate(solver: &Lagrangian, round: usize, deadline: &Deadline) -> (Vec<Source>, f64) {
-    let nodes = solver.graph.nodes();
-    let sources: Vec<u32> = (round % STRIDE..nodes).step_by(STRIDE).map(|node| node as u32).collect();
+/// A violated cycle near each source, and the seconds that finding them took. `neighbours` gives a node's edges
+/// with their inner products.
+pub fn separate<Edges: Iterator<Item = (u32, f32)>>(
+    nodes: usize,
+    neighbours: &(impl Fn(usize) -> Edges + Sync),
+    sources: &[u32],
+    thoroughness: Thoroughness,
+    deadline: &Deadline,
+) -> (Vec<Source>, f64) {
     let pieces = sources.par_chunks(sources.len().div_ceil(16).max(MIN_SOURCES)).map(|sources| {
         let mut tree = Tree { reached: vec![None; 2 * nodes], touched: vec![], work: 0 };
         let sources = sources.iter().take_while(|_| !deadline.expired());
-        (sources.filter_map(|&source| tree.shortest_cycle(solver, source)).collect::<Vec<_>>(), tree.work)
+        (
+            sources
+                .filter_map(|&source| tree.shortest_cycle(neighbours, source, thoroughness))
+                .collect::<Vec<_>>(),
+            tree.work,
+        )
     });
     let (cycles, work): (Vec<_>, Vec<usize>) = pieces.unzip();
     (cycles.concat(), EDGE_OPERATIONS * SECONDS.indexed_operation * work.iter().sum::<usize>() as f64)
@@ -52,27 +68,32 @@ struct Tree {
 }
 
 impl Tree {
-    fn shortest_cycle(&mut self, solver: &Lagrangian, source: u32) -> Option<Source> {
+    fn shortest_cycle<Edges: Iterator<Item = (u32, f32)>>(
+        &mut self,
+        neighbours: impl Fn(usize) -> Edges,
+        source: u32,
+        limits: Thoroughness,
+    ) -> Option<Source> {
         self.touched.drain(..).for_each(|literal| self.reached[literal.index()] = None);
         let start = Literal::new(source, true);
         self.reached[start.index()] = Some((0.0, start));
         self.touched.push(start);
         // The bits of a non-negative float sort as the float does.
         let mut queue = BinaryHeap::from([Reverse((0, start))]);
-        let (mut shortest, mut meeting, mut work) = (1.0 - MIN_VIOLATION, None, 0);
+        let (mut shortest, mut meeting, mut work) = (1.0 - limits.violation, None, 0);
         while let Some(Reverse((bits, here))) = queue.pop() {
             let distance = f32::from_bits(bits);
-            if 2.0 * distance >= shortest || work > MAX_WORK {
+            if 2.0 * distance >= shortest || work > limits.work {
                 break;
             }
             if self.reached[here.index()].is_some_and(|(best, _)| best < distance) {
                 continue;
             }
-            for (node, product) in solver.neighbours(here.variable()).take(MAX_WORK) {
+            for (node, product) in neighbours(here.variable()).take(limits.work) {
                 work += 1;
                 for (same, product) in [(true, product), (false, -product)] {
                     let next = Literal::new(node, here.is_positive() == same);
-                    let further = distance + STEP_TOLL + 0.5 * (1.0 - product).max(0.0);
+                    let further = distance + limits.toll + 0.5 * (1.0 - product).max(0.0);
                     if further < shortest && self.reached[next.index()].is_none_or(|(best, _)| further < best)
                     {
                         self.reached[next.index()] = Some((further, here));

@@ -95,6 +95,10 @@ impl Graph {
         })
     }
 
+    pub fn existing_edge(&self, [a, b]: [u32; 2]) -> Option<u32> {
+        self.index.get(&[a.min(b), a.max(b)]).copied()
+    }
+
     pub fn ends_of(&self, monomial: &[u32]) -> [u32; 2] {
         [0, 1].map(|place| self.node(monomial.get(place).copied()))
     }

@@ -39,6 +39,8 @@ impl Source {
 
     /// The one spelling of a cycle: from its least node, positive, towards the lesser neighbour.
     pub fn cycle(mut path: Literals) -> Option<Self> {
+        path.dedup();
+        path.truncate(path.len() - usize::from(*path.first()? == !*path.last()?));
         let least = (0..path.len()).min_by_key(|&place| path[place].variable())?;
         path[..least].iter_mut().for_each(|literal| *literal = !*literal);
         path.rotate_left(least);
@@ -59,12 +61,7 @@ impl Source {
         let heirs =
             |literals: &Literals| literals.iter().map(|&literal| heir(literal)).collect::<Option<Literals>>();
         match self {
-            Self::Cycle(path) => {
-                let mut path = heirs(path)?;
-                path.dedup();
-                path.truncate(path.len() - usize::from(path[0] == !path[path.len() - 1]));
-                Self::cycle(path)
-            }
+            Self::Cycle(path) => Self::cycle(heirs(path)?),
             Self::OddSum(literals) => {
                 let mut literals = heirs(literals)?;
                 let place =
@@ -90,6 +87,14 @@ impl Source {
     pub fn is_cut(&self) -> bool {
         matches!(self, Self::Cycle(_) | Self::OddSum(_) | Self::Product(..))
     }
+}
+
+/// A cycle's pairs of nodes with their signs. Their sum is at least 2 less their number.
+pub fn cycle_terms(path: &[Literal]) -> impl Iterator<Item = ([u32; 2], f64)> {
+    let steps = path.windows(2).map(|step| (step[0], !step[1])).chain([(path[0], path[path.len() - 1])]);
+    steps.map(|(a, b)| {
+        ([a, b].map(|end| end.variable() as u32), if a.is_positive() == b.is_positive() { 1.0 } else { -1.0 })
+    })
 }
 
 /// A constraint's inequality `polynomial ≥ 0`.

@@ -6,6 +6,7 @@
 //! and idle ones dropped. Branching follows.
 
 mod constraints;
+mod cycle_lp;
 mod cycles;
 mod graph;
 mod inequality;
@@ -32,6 +33,8 @@ use crate::residual::Residual;
 use crate::schedule::cost::{self, SECONDS};
 use crate::task::Task;
 use crate::tree::{Tree, fixed_values};
+pub use cycle_lp::CycleProgram;
+use cycles::Thoroughness;
 use inequality::Source;
 use lagrangian::Lagrangian;
 use root::Effort;
@@ -39,6 +42,8 @@ use root::Effort;
 /// Up to this many nodes, every triple is examined. Sparse graphs also get their odd cycles.
 const DENSE_NODES: usize = 1_000;
 const SPARSE_DEGREE: usize = 12;
+/// A round seeks cycles from one node in this many.
+const CYCLE_STRIDE: usize = 3;
 /// Past this many variables a tree gains less than more cutting planes.
 const BRANCHING_VARIABLES: usize = 2_000;
 /// Seconds of search that polish a rounded assignment, per term and round, up to so many rounds.
@@ -126,7 +131,15 @@ fn separate(task: &mut Task, solver: &mut Lagrangian, round: usize, longer: bool
         task.charge(seconds);
     };
     if graph.dense.is_none() && (sparse || nodes > DENSE_NODES) {
-        let cycles = cycles::separate(solver, round, &task.deadline);
+        let sources: Vec<u32> =
+            (round % CYCLE_STRIDE..nodes).step_by(CYCLE_STRIDE).map(|node| node as u32).collect();
+        let cycles = cycles::separate(
+            nodes,
+            &|node| solver.neighbours(node),
+            &sources,
+            Thoroughness::QUICK,
+            &task.deadline,
+        );
         keep(task, cycles);
     }
     if (3..=if sparse { DENSE_NODES / 3 } else { DENSE_NODES }).contains(&nodes) {

@@ -36,9 +36,8 @@ pub struct Semidefinite {
 
 impl Relaxation for Semidefinite {
     type Start = Inheritance;
-    type Workspace = ();
 
-    fn bound(&self, task: &mut Task, (): &mut (), node: &Node<Inheritance>) -> Bounded<Inheritance> {
+    fn bound(&self, task: &mut Task, node: &Node<Inheritance>) -> Bounded<Inheritance> {
         let steps =
             [Step::Substitute].into_iter().chain(self.has_long_constraints.then_some(Step::Expand(2)));
         let base = task.extend(&node.state, steps).unwrap_or_else(|| node.state.clone());

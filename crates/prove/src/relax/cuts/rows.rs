@@ -6,7 +6,7 @@ use squarecert_linalg::{Entry, SparseMatrix};
 use squarecert_model::Literal;
 
 use super::graph::Graph;
-use super::inequality::{Constrained, Source};
+use super::inequality::{Constrained, Source, cycle_terms};
 use super::pairs::{Pairs, class_key};
 use crate::relax::mixing::pull_on;
 
@@ -55,14 +55,7 @@ impl Row {
     pub fn of_source(graph: &mut Graph, forms: &Forms, source: Source) -> Option<Self> {
         Some(match source {
             Source::Cycle(ref path) => {
-                let product = |a: Literal, b: Literal| {
-                    (
-                        [a.variable() as u32, b.variable() as u32],
-                        if a.is_positive() == b.is_positive() { 1.0 } else { -1.0 },
-                    )
-                };
-                let steps = path.windows(2).map(|step| product(step[0], !step[1]));
-                let terms: Vec<_> = steps.chain([product(path[0], path[path.len() - 1])]).collect();
+                let terms: Vec<_> = cycle_terms(path).collect();
                 terms.iter().all(|([a, b], _)| a != b).then_some(())?;
                 Self::on_edges(graph, source, terms.len() as f64 - 2.0, &terms)
             }

@@ -28,6 +28,9 @@ const SIDE_BY_SIDE: f64 = 0.85;
 const WANTED_BLOCKS: usize = 300;
 const MOST_FOLDS: usize = 4;
 
+/// A fold of this many entries stays alone, as several would share the sampler's sweeps and each get too few.
+const LARGE_FOLD: usize = 10_000;
+
 /// How far a block reaches along one mode.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
@@ -176,7 +179,7 @@ pub(crate) fn like_gaps(entries: &Entries, wanted: Option<&[u32]>, seed: u64) ->
     let some_gaps = some_gaps.iter().flat_map(tuple).collect();
     let size = (entries.len() / SMALL_SHARE).clamp(1, MOST);
     let (mut plan, mut blocks) = (Plan { has_blocks: true, some_gaps, ..Plan::default() }, 0);
-    while blocks < WANTED_BLOCKS && plan.folds.len() < MOST_FOLDS {
+    while blocks < WANTED_BLOCKS && plan.folds.len() < if size < LARGE_FOLD { MOST_FOLDS } else { 1 } {
         let mut fold: Vec<u32> = vec![];
         for _ in 0..(20 * cells / entries.len()).saturating_mul(size) {
             let moved = mask.moved(&mask.spans(*gaps.choose(rng)? as usize, &extents), rng);

@@ -40,8 +40,10 @@ pub struct Seconds {
     /// A step of a sum of squares, per cubed and per squared row, and its certificate likewise.
     pub sos_step: [f64; 2],
     pub sos_proof: [f64; 2],
-    /// A scalar operation with an index, as in separation or a simplex pivot.
+    /// A scalar operation with an index, as in separation.
     pub indexed_operation: f64,
+    /// A row or column in a simplex pivot.
+    pub pivot_line: f64,
     /// The linear programs for majorants, per squared length of a constraint.
     pub majorant_program: f64,
 }
@@ -68,6 +70,7 @@ pub const SECONDS: Seconds = Seconds {
     sos_step: [3.5e-12, 6e-9],
     sos_proof: [2e-11, 7e-8],
     indexed_operation: 1e-9,
+    pivot_line: 3e-8,
     majorant_program: 1e-4,
 };
 

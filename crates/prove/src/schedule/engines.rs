@@ -11,6 +11,7 @@ const AUTO: &[&dyn Engine] = &[
     &logic::Gauss,
     &logic::ClauseLearning,
     &relax::CliqueCover,
+    &relax::LinearProgram,
     &relax::Semidefinite,
     &relax::CycleProgram,
     &relax::Majorants,

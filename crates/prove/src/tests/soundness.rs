@@ -33,6 +33,31 @@ fn heavy_graph(seed: u64) -> Problem {
     problem
 }
 
+/// Its clauses and a few other constraints, all hard, under a random linear objective.
+fn with_linear_objective(source: Problem, seed: u64) -> Problem {
+    let (mut problem, rng) = (Problem::new(Sense::Min), &mut rng(seed));
+    for variable in 0..source.variables() as u32 {
+        problem.add_product(rng.random_range(-99i128..-1).into(), &[Literal::new(variable, true)]).unwrap();
+    }
+    for (_, constraint) in
+        source.constraints().enumerate().filter(|(at, c)| *at < 4 || *c.predicate == Predicate::Or)
+    {
+        problem.add(constraint.predicate.clone(), constraint.literals, Weight::Hard).unwrap();
+    }
+    problem
+}
+
+/// Half of all pairs may not both be true.
+fn conflicts(seed: u64) -> Problem {
+    let (mut problem, rng) = (Problem::new(Sense::Min), &mut rng(seed));
+    for pair in (0..14).flat_map(|a| (0..a).map(move |b| [a, b])).filter(|_| rng.random()) {
+        problem
+            .add(Predicate::Or, &pair.map(|variable| Literal::new(variable, false)), Weight::Hard)
+            .unwrap();
+    }
+    problem
+}
+
 fn assert_sound(problem: &Problem, least: Option<i128>, context: &str) {
     assert!(optimum(problem).is_none_or(|optimum| least.is_some_and(|least| least <= optimum)), "{context}");
 }
@@ -58,13 +83,24 @@ fn each_named_method_is_sound() {
 
 #[test]
 fn each_engine_is_sound_and_the_complete_ones_find_the_optimum() {
-    let complete = ["enumeration", "variable elimination", "semidefinite branch and cut", "odd-cycle LP"];
+    let complete = [
+        "enumeration",
+        "variable elimination",
+        "semidefinite branch and cut",
+        "odd-cycle LP",
+        "linear branch and bound",
+        "clique cover",
+    ];
     for (turn, engine) in crate::schedule::allowed(&Options::default()).into_iter().enumerate() {
         let mut suited = 0;
         for seed in 1_000 * turn as u64..1_000 * turn as u64 + 150 {
             let most = if complete.contains(&engine.name()) { 14 } else { 7 };
-            let problem =
-                if engine.name() == "odd-cycle LP" { heavy_graph(seed) } else { small_problem(seed, most) };
+            let problem = match engine.name() {
+                "odd-cycle LP" => heavy_graph(seed),
+                "linear branch and bound" => with_linear_objective(awkward_problem(seed, most, 8), seed),
+                "clique cover" => with_linear_objective(conflicts(seed), seed),
+                _ => small_problem(seed, most),
+            };
             let context = format!("{}, seed {seed}", engine.name());
             let mut ran = false;
             let known = alone(&problem, &Options { seed, ..Options::default() }, async |task| {

@@ -143,8 +143,8 @@ fn soft_cardinality_constraints_refute_the_pigeonhole_principle() {
 fn a_knapsack_is_filled_as_well_as_dynamic_programming_fills_it() {
     let (mut problem, rng) = (Problem::new(Sense::Max), &mut rng(1));
     let items: Vec<(usize, i128)> =
-        (0..60).map(|_| (rng.random_range(20..999), rng.random_range(20..999))).collect();
-    let (all, capacity) = (Vec::from_iter(1..=60), 8_000);
+        (0..200).map(|_| (rng.random_range(20..999), rng.random_range(20..999))).collect();
+    let (all, capacity) = (Vec::from_iter(1..=200), 25_000);
     let mut worth = vec![0; capacity + 1];
     for (&(size, value), literal) in items.iter().zip(literals(&all)) {
         problem.add_product(value.into(), &[literal]).unwrap();
@@ -158,4 +158,5 @@ fn a_knapsack_is_filled_as_well_as_dynamic_programming_fills_it() {
     );
     let outcome = solved(&problem, Options::default());
     assert_eq!((outcome.status(), outcome.verified.least_cost()), (Status::Optimal, Some(-worth[capacity])));
+    assert_eq!(outcome.method, "LP and branching");
 }

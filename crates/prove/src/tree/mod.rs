@@ -64,6 +64,15 @@ pub struct Bounded<S> {
     pub bytes: f64,
 }
 
+impl<S> Bounded<S> {
+    /// A node whose relaxation has failed. Its coefficients' sizes bound it, and the tree finds a variable.
+    pub fn unrelaxed(task: &mut Task, node: &Node<S>, start: S) -> Self {
+        let closed =
+            task.extend(&node.state, [Step::Substitute]).and_then(|state| task.checked(state.close()));
+        Self { closed, estimate: node.estimate, state: node.state.clone(), branch: None, start, bytes: 0.0 }
+    }
+}
+
 pub struct Tree {
     name: &'static str,
     propagator: Propagator,

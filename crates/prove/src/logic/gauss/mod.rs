@@ -43,8 +43,10 @@ impl Engine for Gauss {
         let need = Need::new(SET_UP_SECONDS * residual.size(), BYTES_PER_LITERAL * residual.size());
         let is_graph = residual.profile.longest <= 2;
         let suits = residual.profile.parities > 0 && !(is_graph && need.seconds > GRAPH_SECONDS);
-        suits
-            .then_some(Prospect::of_bound(need, if is_graph { Prospect::OUTSIDER } else { Prospect::LIKELY }))
+        // With few parities for each variable, elimination ends soon and nothing else sees them.
+        let is_sparse = residual.profile.parities <= 2 * residual.variables();
+        let share = if is_sparse { 8.0 * Prospect::LIKELY } else { Prospect::LIKELY };
+        suits.then_some(Prospect::of_bound(need, if is_graph { Prospect::OUTSIDER } else { share }))
     }
 
     fn run<'t>(&self, task: &'t mut Task) -> Work<'t> {

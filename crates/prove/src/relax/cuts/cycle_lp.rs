@@ -16,6 +16,7 @@ use crate::ceilings::beside_quadratic;
 use crate::engine::{Engine, Need, Prospect, Work};
 use crate::presolve::forest::Forest;
 use crate::relax::expansion;
+use crate::relax::simplex::{self, BYTES_PER_LINE};
 use crate::residual::Residual;
 use crate::schedule::cost::{self, SECONDS};
 use crate::task::Task;
@@ -35,9 +36,6 @@ const TOLERANCE: f64 = 1e-6;
 const ROWS_PER_EDGE: f64 = 2.5;
 /// A node is split once it would need more than this many rounds like its last three to be pruned.
 const OPTIMISM: f64 = 6.0;
-/// What a pivot takes for each row and edge, in indexed operations, and the bytes of each in a solution.
-const PIVOT_OPERATIONS: f64 = 40.0;
-const BYTES_PER_LINE: f64 = 800.0;
 
 pub struct CycleProgram;
 
@@ -173,16 +171,8 @@ impl Polytope {
                 self.row(cycle).into_iter().map(|(edge, sign)| (variables[edge], sign)).collect();
             problem.add_constraint(row, ComparisonOp::Ge, 2.0 - cycle.len() as f64);
         }
-        problem.set_time_limit(std::time::Duration::from_secs_f64(task.deadline.remaining().min(1e6)));
-        let program = Program {
-            solution: problem.solve().ok()?.into_solution().ok()?,
-            variables,
-            cycles,
-            decided,
-            branch: 0,
-        };
-        charge(task, &program, 20 + program.solution.stats().lp_iterations);
-        Some(program)
+        let solution = simplex::solve(task, problem, variables.len() + cycles.len())?;
+        Some(Program { solution, variables, cycles, decided, branch: 0 })
     }
 
     /// One round of cuts. False if the node is pruned, or had better be split. `None` if the solver fails.
@@ -345,23 +335,11 @@ impl Relaxation for Polytope {
     fn bound(&self, task: &mut Task, node: &Node<Self::Start>) -> Bounded<Self::Start> {
         match node.start.as_ref().as_ref().and_then(|parent| self.descend(task, &node.state, parent)) {
             Some(program) => self.branched(task, &node.state, program),
-            None => {
-                let closed =
-                    task.extend(&node.state, [Step::Substitute]).and_then(|state| state.close().ok());
-                Bounded {
-                    closed,
-                    estimate: node.estimate,
-                    state: node.state.clone(),
-                    branch: None,
-                    start: None,
-                    bytes: 0.0,
-                }
-            }
+            None => Bounded::unrelaxed(task, node, None),
         }
     }
 }
 
 fn charge(task: &mut Task, program: &Program, pivots: u64) {
-    let lines = (program.variables.len() + program.cycles.len()) as f64;
-    task.charge(PIVOT_OPERATIONS * SECONDS.indexed_operation * lines * pivots as f64);
+    simplex::charge_pivots(task, program.variables.len() + program.cycles.len(), pivots);
 }

@@ -24,7 +24,6 @@ mod rows;
 use squarecert_proof::{Replay, Step};
 
 use crate::engine::{Engine, Need, Prospect, Work};
-use crate::primal;
 use crate::primal::neighbourhood::{self, Fractional};
 use crate::relax::expansion;
 use crate::relax::mixing::Vectors;
@@ -33,6 +32,7 @@ use crate::residual::Residual;
 use crate::schedule::cost::{self, SECONDS};
 use crate::task::Task;
 use crate::tree::{Tree, fixed_values};
+use crate::{Method, primal};
 pub use cycle_lp::CycleProgram;
 use cycles::Thoroughness;
 use inequality::Source;
@@ -95,14 +95,7 @@ async fn branch_and_cut(task: &mut Task) -> Option<()> {
     let solver =
         root::improve(task, &tree, &base, if branching { Effort::BeforeBranching } else { Effort::Thorough })
             .await?;
-    let pulls = solver.pulls();
-    let fractional = |(node, &variable)| Fractional {
-        variable,
-        value: solver.vectors.inner(0, node),
-        reduced_cost: pulls[node].into(),
-    };
-    let point: Vec<Fractional> = (1..).zip(&solver.graph.variables).map(fractional).collect();
-    neighbourhood::search(task, &point, fixed_values(&base)).await;
+    search_nearby(task, &base, &solver).await;
     if branching {
         let has_long_constraints =
             (0..task.problem.constraint_count()).any(|index| base.weight(index) != 0.0);
@@ -114,10 +107,25 @@ async fn branch_and_cut(task: &mut Task) -> Option<()> {
     Some(())
 }
 
+async fn search_nearby(task: &mut Task, base: &Replay, solver: &Lagrangian) {
+    let pulls = solver.pulls();
+    let fractional = |(node, &variable)| Fractional {
+        variable,
+        value: solver.vectors.inner(0, node),
+        reduced_cost: pulls[node].into(),
+    };
+    let point: Vec<Fractional> = (1..).zip(&solver.graph.variables).map(fractional).collect();
+    neighbourhood::search(task, &point, fixed_values(base)).await;
+}
+
 /// Degree 2 with the best multipliers for the constraints, and no cuts.
 pub async fn prove_with_constraints(task: &mut Task, base: &Replay) -> Option<()> {
     let tree = Tree::new(task, "", base, None)?;
-    root::improve(task, &tree, base, Effort::Constraints).await.map(drop)
+    let solver = root::improve(task, &tree, base, Effort::Constraints).await?;
+    if task.options.method == Method::Auto {
+        search_nearby(task, base, &solver).await;
+    }
+    Some(())
 }
 
 /// Replaces idle cuts by violated ones. `longer` allows sums of more than three.

@@ -25,6 +25,8 @@ const LONGER_FROM: usize = 4;
 const ROUNDS_PER_NODE: usize = 20;
 /// The round of the first checkpoint. The later ones come at twice as many.
 const FIRST_CHECKPOINT: usize = 4;
+/// Under hard constraints most of the excess is linear, and a split takes only this much of its share.
+const CONSTRAINED_SPLIT: f64 = 0.05;
 /// A checkpoint that cannot end the run is this many times less precise.
 const SLACK: f64 = 4.0;
 
@@ -89,7 +91,9 @@ pub async fn improve(task: &mut Task, tree: &Tree, base: &Replay, effort: Effort
         let hurried = task.deadline.remaining() < reserve;
         let spent = trend == Trend::Finished || round >= ROUNDS_PER_NODE * solver.graph.nodes();
         // A split takes about one variable's share of the relaxation's excess off the bound.
-        let by_branching = (least - solver.rest) / solver.graph.nodes() as f64;
+        let by_branching = if task.residual.profile.hard > 0 { CONSTRAINED_SPLIT } else { 1.0 }
+            * (least - solver.rest)
+            / solver.graph.nodes() as f64;
         let outdone =
             effort == Effort::BeforeBranching && history.falls_short_of(sufficient - bias, by_branching);
         let enough = least + bias < sufficient - 2e-5 * (least - solver.rest).abs();

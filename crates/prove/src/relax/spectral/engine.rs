@@ -23,7 +23,7 @@ impl Engine for Spectral {
         let dense = weighted as f64 >= LEAST_DENSITY * residual.variables() as f64;
         // Until it has a prediction, it must not be taken for an engine that trails.
         let share = if dense { 2.0 * Prospect::LIKELY } else { 0.25 * Prospect::OUTSIDER };
-        let need = Need::new(SECONDS.evaluated_literal * residual.size(), 0.0);
+        let need = Need::new(if dense { 0.0 } else { SECONDS.added_term * residual.size() }, 0.0);
         (!profile.is_quadratic() || profile.is_decision()).then_some(Prospect::of_bound(need, share))
     }
 

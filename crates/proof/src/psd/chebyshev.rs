@@ -94,51 +94,85 @@ fn filter<const VECTORS: usize>(
         -1e30 <= lo && lo < hi && hi < lambda && hi - lo >= 1e-30,
         "the interval must have lo < hi < lambda"
     );
-    // These two doubles define Y exactly. Rounding μ − 1 and ρ down keeps the inequality true.
-    let (centre, slope) = (0.5 * (lo + hi), 2.0 / (hi - lo));
-    let excess = (lambda - centre) * slope * (1.0 - 4.0 * EPSILON) - 1.0;
-    let root = (excess * (excess + 2.0)).sqrt() * (1.0 - 4.0 * EPSILON);
-    let rho = (1.0 + excess + root) * (1.0 - 4.0 * EPSILON);
+    let Interval { centre, slope, rho } = Interval::new(lo, hi, lambda);
     let rows = matrix.rows();
     let expected = chebyshev_steps(matrix, lo, hi, lambda);
     require!(rho > 1.0 && expected <= MAX_STEPS, "lambda is too close to the interval");
     budget.reserve(matrix.bytes() + matrix.product_bytes(VECTORS) + (3 * 8 * VECTORS * rows) as f64)?;
 
-    // One step's error is at most this times ‖x_{j−1}‖, plus 4ε‖x_{j−2}‖.
-    let operations = (matrix.longest_sum() + 8) as f64;
-    let error_rate =
-        2.0 * slope * operations * EPSILON * (absolute_norm(matrix, weights, budget)? + centre.abs());
+    let norm_bound = absolute_norm(matrix, weights, budget)? + centre.abs();
+    let mut overlap = Overlap::new(rows, rho, slope * norm_bound, matrix.longest_sum());
     // The vectors are kept as z = W^-½ x, so that the recurrence needs no square roots.
     let mut current = random_start(weights)?;
     let (mut previous, mut product) = (Block::zeros(rows), Block::zeros(rows));
     let mut multiply = Product::<VECTORS>::new(matrix);
-    let (mut norm, mut previous_norm) = ((rows as f64).sqrt(), 0.0);
-    // The start lies on a grid of 2⁻⁵¹ and is then rounded twice.
-    let mut error = 8.0 * EPSILON * norm;
-    // After step q, `decay` is ρ^−q and `series` is U_q(μ) times that.
-    let (mut decay, mut series, mut least) = (1.0, 1.0, f64::INFINITY);
+    let mut least = f64::INFINITY;
     for _ in 0..(patience.steps * (expected + 4.0)) as usize {
         multiply.apply(&current, &mut product, |value| value, &budget.deadline)?;
-        decay /= rho;
-        series += decay * decay;
-        // The last term covers underflow, which the bounds on weights, entries and slope keep far smaller.
-        error += (error_rate * norm + 4.0 * EPSILON * previous_norm + 1e-100) * decay;
-        (previous_norm, norm) =
-            (norm, advance(&mut previous, &current, &product, weights, 2.0 * slope, centre));
+        let bound = overlap.step(advance(&mut previous, &current, &product, weights, 2.0 * slope, centre));
         std::mem::swap(&mut previous, &mut current);
-        let overlap = norm * decay / series + error;
-        if overlap < threshold(test, VECTORS) {
+        if bound < threshold(test, VECTORS) {
             return Ok(sum_upwards(weights.iter().map(|&weight| lambda * f64::from(weight))));
         }
         // A polynomial that happens to be small on most of the spectrum sets no standard for the later ones.
-        least = least.min(overlap.max(decay / series * (rows as f64).sqrt()));
-        require!(overlap < patience.growth * least, "the matrix has an eigenvalue outside the interval");
+        least = least.min(bound.max(overlap.decay / overlap.series * (rows as f64).sqrt()));
+        require!(bound < patience.growth * least, "the matrix has an eigenvalue outside the interval");
         require!(
-            error < patience.error * threshold(test, VECTORS),
+            overlap.error < patience.error * threshold(test, VECTORS),
             "rounding errors are too large for so small a margin"
         );
     }
     Err(Fault::Invalid("the matrix has an eigenvalue too close to lambda, or past it".to_owned()))
+}
+
+/// `Y = slope · (B − centre)`, and its `ρ`.
+struct Interval {
+    centre: f64,
+    slope: f64,
+    rho: f64,
+}
+
+impl Interval {
+    fn new(lo: f64, hi: f64, lambda: f64) -> Self {
+        // These two doubles define Y exactly. Rounding μ − 1 and ρ down keeps the inequality true.
+        let (centre, slope) = (0.5 * (lo + hi), 2.0 / (hi - lo));
+        let lowered = |number: f64| number * (1.0 - 4.0 * EPSILON);
+        let excess = lowered((lambda - centre) * slope) - 1.0;
+        let root = lowered((excess * (excess + 2.0)).sqrt());
+        Self { centre, slope, rho: lowered(1.0 + excess + root) }
+    }
+}
+
+/// The right side of the inequality, from the norms of the vectors so far.
+struct Overlap {
+    rho: f64,
+    /// One step's error is at most this times ‖x_{j−1}‖, plus 4ε‖x_{j−2}‖.
+    error_rate: f64,
+    /// Of the last vector and of the one before.
+    norms: [f64; 2],
+    error: f64,
+    /// After step q, ρ^−q and U_q(μ) times that.
+    decay: f64,
+    series: f64,
+}
+
+impl Overlap {
+    /// For a bound on the norm of `|Y|`, and the most roundings in one sum of a product.
+    fn new(rows: usize, rho: f64, norm_bound: f64, longest_sum: usize) -> Self {
+        let (norm, error_rate) =
+            ((rows as f64).sqrt(), 2.0 * (longest_sum + 8) as f64 * EPSILON * norm_bound);
+        // The start lies on a grid of 2⁻⁵¹ and is then rounded twice.
+        Self { rho, error_rate, norms: [norm, 0.0], error: 8.0 * EPSILON * norm, decay: 1.0, series: 1.0 }
+    }
+
+    fn step(&mut self, norm: f64) -> f64 {
+        self.decay /= self.rho;
+        self.series += self.decay * self.decay;
+        // The last term covers underflow, which the bounds on weights, entries and slope keep far smaller.
+        self.error += (self.error_rate * self.norms[0] + 4.0 * EPSILON * self.norms[1] + 1e-100) * self.decay;
+        self.norms = [norm, self.norms[0]];
+        norm * self.decay / self.series + self.error
+    }
 }
 
 /// The largest row sum of `W^-½ |M| W^-½`, which bounds its norm, where `|M|` takes every factor's absolute
@@ -204,6 +238,25 @@ mod tests {
             let chance = |test| (2f64.sqrt() * threshold(test, vectors)).powi(vectors as i32);
             let total: f64 = (1..100_000).map(chance).sum();
             assert!((0.9..1.0).contains(&(total * 2f64.powi(40))), "{total}");
+        }
+    }
+
+    #[test]
+    fn rho_is_rounded_down() {
+        // μ = 5/4.
+        let Interval { centre, slope, rho } = Interval::new(-1.0, 7.0, 8.0);
+        assert_eq!((centre, slope), (3.0, 0.25));
+        assert!((2.0 - 64.0 * EPSILON..2.0 - 16.0 * EPSILON).contains(&rho), "{rho}");
+    }
+
+    #[test]
+    fn the_overlap_is_the_norm_over_the_polynomial_plus_the_errors() {
+        // With ρ = 2, the polynomials U₁, U₂ and U₃ are 2.5, 5.25 and 10.625 at μ.
+        let mut overlap = Overlap::new(9, 2.0, 5.0, 2);
+        for (norm, polynomial, errors) in [(7.0, 2.5, 174.0), (11.0, 5.25, 352.0), (13.0, 10.625, 493.0)] {
+            let bound = overlap.step(norm);
+            assert_eq!(overlap.error, errors * EPSILON);
+            assert!((bound - overlap.error - norm / polynomial).abs() < 4.0 * EPSILON);
         }
     }
 

@@ -134,3 +134,28 @@ fn the_pair_operator_equals_its_polynomial_plus_the_squares() {
         assert_identity(degrees, degrees.contains(&3), |pivots| Form::Pairs { pivots });
     }
 }
+
+#[test]
+fn the_constant_has_the_documented_allowance() {
+    // Every share is 10. The pivot of variable 0 has a product of 2·s·100, and that of variable 1 as well if
+    // the terms overlap there.
+    let constant = |second: [u32; 3], form: fn(Floats) -> Form, pivots: usize| {
+        let mut sum = TermSum::default();
+        [[0, 1, 2], second].iter().for_each(|term| sum.add(term, 30.0));
+        let (form, budget) = (form(Floats(vec![4.0; pivots])), Budget::new(&Limits::default()));
+        Matrix::build(&sum.finish(), |c| c, &form, None, &budget).unwrap().constant() - pivots as f64 / 16.0
+    };
+    let disjoint = constant([0, 3, 4], |pivots| Form::Kikuchi { level: 2, pivots }, 5) - 2_400.0;
+    let overlapping = constant([0, 1, 3], |pivots| Form::Pairs { pivots }, 4) - 1_200.0;
+    let masses = [disjoint, overlapping].map(|allowance| (allowance * 2f64.powi(21)).round());
+    assert_eq!(masses, [60.0 + 4.0 * (400.0 + 4.0 * 100.0), 60.0 + 2.0 * 400.0]);
+}
+
+#[test]
+fn rows_that_are_few_among_the_sets_are_found_by_search() {
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    let polynomial = random_polynomial(&[4], 4, rng);
+    assert!(
+        excesses(&polynomial, &Form::Bordered, &[], rng).iter().all(|excess| (0.0..1e-5).contains(excess))
+    );
+}

@@ -2,6 +2,7 @@
 //! force.
 
 mod blocks;
+mod conclusions;
 mod damage;
 mod documents;
 mod limits;

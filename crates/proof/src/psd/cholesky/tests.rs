@@ -109,3 +109,12 @@ fn the_checker_has_room_where_a_prover_barely_found_a_factor() {
         assert_eq!(one_edge(factoring, 1.0 - 1e-7, Charge::Checker), None);
     }
 }
+
+#[test]
+fn each_error_is_charged_in_full() {
+    // Two rows of one entry make five operations, and the entries add up to 6.
+    let excess = bound(&symmetric(2, &[(1, 0, -3.0)]), &[0.0; 2], &[3.0, 4.0], 0.0) / EPSILON;
+    assert!((excess - (7.0 * 25.0 + 5.0 * 6.0)).abs() < 1e-9, "{excess}");
+    let excess = (bound(&symmetric(2, &[(1, 0, 0.0)]), &[0.5; 2], &[], 0.0) - 1.0) / EPSILON;
+    assert_eq!(excess, 6.0 + 5.0 + 7.0);
+}

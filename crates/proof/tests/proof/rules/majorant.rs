@@ -88,3 +88,10 @@ fn a_symmetric_polynomial_is_accepted_exactly_if_it_is_nowhere_above_the_violati
         }
     }
 }
+
+#[test]
+fn each_numerator_counts_over_the_denominator() {
+    let opposed = problem(Wcnf, "80 1 0|160 -1 0|1 2 0");
+    let steps = json!([majorant(&[0, 1], json!({"by_degree": [2, -3]}), 8)]);
+    assert_eq!(least_cost(&opposed, &steps), Ok(Some(60 - 30)));
+}

@@ -53,3 +53,12 @@ fn a_hard_constraint_with_a_negative_penalty_is_not_negated() {
     let steps = json!([{"penalty": [-1, 0]}, {"parity": [{"constraints": [0, 1], "weight": 0}]}]);
     assert!(least_cost(&alike, &steps).is_err());
 }
+
+#[test]
+fn a_constant_constraint_contributes_its_sign() {
+    let constants = problem(Wcnf, "3 x 1 1 0|3 x 1 -1 0|3 t 00 1 0|3 t 11 1 0");
+    let accepted = |index: usize| {
+        least_cost(&constants, &json!([{"parity": [{"constraints": [index], "weight": 3}]}])).is_ok()
+    };
+    assert_eq!([0, 1, 2, 3].map(accepted), [true, false, true, false]);
+}

@@ -82,3 +82,18 @@ fn lemmas_and_parts_hand_on_their_assurance_and_their_count_of_tests() {
         assert!(least_cost(&problem, &twice.concat().into()).is_err());
     }
 }
+
+#[test]
+fn the_least_lambda_is_where_the_documented_errors_reach_delta() {
+    // Each row has two entries of 2·s/4 over a weight of 3, and the first step ends the test.
+    let (slope, absolute_norm, operations) = (1e25, 2.0 * 0.5 / 3.0, 2.0 + 8.0);
+    let delta = 0.99 * 2f64.powf(-41.0 / 8.0) / 2f64.sqrt();
+    let error = 2.0 * slope * operations * f64::EPSILON * absolute_norm * 4f64.sqrt();
+    let least = error / delta / (2.0 * slope);
+    let accepted = |factor: f64| {
+        let mut steps = filter(factor * least);
+        steps[1]["spectral"]["weights"] = json!([3, 3, 3, 3]);
+        least_cost(&cancelling(""), &steps).is_ok()
+    };
+    assert_eq!([0.999, 1.001].map(accepted), [false, true]);
+}

@@ -91,3 +91,15 @@ fn a_layout_must_give_a_matrix() {
         assert!(reason.contains(part), "{reason}");
     }
 }
+
+#[test]
+fn every_test_charges_lambda_times_the_trace() {
+    let heavy = problem(Wcnf, "1000 x 1 2 0|1000 x 2 3 0|1000 x 1 3 0|1 4 0");
+    for test in
+        [json!("dense_cholesky"), json!("sparse_cholesky"), json!({"chebyshev": {"lo": -26, "hi": 13}})]
+    {
+        let layout = json!({"degrees": [2], "unit": 5, "form": "bordered"});
+        let step = json!({"spectral": {"layout": layout, "weights": [4, 4, 4], "lambda": 14, "test": test}});
+        assert_eq!(least_cost(&heavy, &json!([{"expand": 2}, step])), Ok(Some(1_500 - 5 * 14 * 12)));
+    }
+}

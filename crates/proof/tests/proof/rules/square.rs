@@ -4,7 +4,7 @@ use serde_json::json;
 use squarecert_formats::Format::Wcnf;
 
 use super::{Case, assert_cases, assert_true_within, on_triangle};
-use crate::problem;
+use crate::{least_cost, problem};
 
 pub fn cases() -> Vec<Case> {
     let square = |weight: f64, last: u32| json!({"square": [[weight, [[1, [0]], [1, [1]], [1, [last]]]]]});
@@ -31,4 +31,16 @@ fn only_an_odd_polynomial_is_at_least_one() {
     {
         assert_true_within(&edge, &json!([{"expand": 2}, {"square": [[1, terms]]}]), 8);
     }
+}
+
+#[test]
+fn an_odd_square_gives_back_its_weight_and_an_even_one_nothing() {
+    let constants = problem(Wcnf, "100 1 0|100 -1 0|1 2 0");
+    let bound = |terms: [i32; 3]| {
+        least_cost(&constants, &json!([{"expand": 1}, {"square": [[5, terms.map(|c| json!([c, []]))]]}]))
+    };
+    assert_eq!(
+        [[3, 0, 0], [1, 1, 1], [1, 1, 0], [2, 2, -2]].map(bound),
+        [60, 60, 80, 80].map(|cost| Ok(Some(cost)))
+    );
 }

@@ -55,3 +55,11 @@ fn each_soft_constraint_gives_up_the_weight() {
         |weight| least_cost(&problem, &json!([xor(&[0, 1], &[1, 2], weight), parity([2, 3], weight)]));
     assert_eq!([2, 3, 9].map(bound), [3, 3, 3].map(|cost| Ok(Some(cost))));
 }
+
+#[test]
+fn an_odd_number_of_literals_keeps_its_sign() {
+    let clauses = problem(Wcnf, "h 1 2 3 0|h 1 -2 -3 0|h -1 2 -3 0|h -1 -2 3 0");
+    let accepted =
+        |literals: [i32; 3]| least_cost(&clauses, &json!([xor(&[0, 1, 2, 3], &literals, 0)])).is_ok();
+    assert_eq!([[1, 2, 3], [-1, -2, 3], [-1, 2, 3], [-1, -2, -3]].map(accepted), [true, true, false, false]);
+}

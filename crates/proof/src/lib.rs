@@ -18,6 +18,7 @@ mod document;
 mod floats;
 mod ledger;
 mod leeway;
+mod lrat;
 mod memory;
 mod migration;
 mod psd;

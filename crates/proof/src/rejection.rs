@@ -34,7 +34,7 @@ pub enum Fault {
     #[error("{0}")]
     Invalid(String),
     /// The step needs more than [`Limits::memory`](crate::Limits::memory).
-    #[error("it needs about {:.1} GiB of memory, which is over the limit", .0 / f64::from(1 << 30))]
+    #[error("it needs about {} MiB of memory, which is over the limit", (.0 / f64::from(1 << 20)).ceil())]
     Memory(f64),
     /// The deadline expired.
     #[error(transparent)]

@@ -65,6 +65,8 @@ pub struct Options {
     pub solutions: usize,
     /// With [`Method::Auto`], run only this one of the [engines](crate::engine_names) beside the search.
     pub engine: Option<String>,
+    /// Refute plain clauses only by methods whose proof [has an LRAT form](squarecert_proof::Proof::write_lrat).
+    pub lrat: bool,
     /// Return at the deadline without waiting for the threads, which suits a process that is about to exit.
     pub detach: bool,
     /// Use only proofs that are checked without randomness.
@@ -87,6 +89,7 @@ impl Default for Options {
             start: vec![],
             solutions: 1,
             engine: None,
+            lrat: false,
             detach: false,
             exact: false,
             memory_limit: 4 << 30,

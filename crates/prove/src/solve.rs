@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use squarecert_linalg::Deadline;
-use squarecert_model::Problem;
+use squarecert_model::{Predicate, Problem};
 
 use crate::incumbent::Incumbent;
 use crate::presolve::Presolved;
 use crate::schedule::{Scheduler, reached};
-use crate::{EngineStatistics, Method, Options, Outcome, Progress, Refusal, Solution, Stop, engine_names};
+use crate::{
+    EngineStatistics, Goal, Method, Options, Outcome, Progress, Refusal, Solution, Stop, engine_names,
+};
 
 /// How often the caller's thread looks at the deadline and reports progress.
 const TICK: Duration = Duration::from_millis(50);
@@ -76,7 +78,8 @@ pub fn solve(
         move || {
             let run = || {
                 signal.stage("presolve");
-                let presolved = untouched.reduced().map_or(untouched, Arc::new);
+                let presolved = (!untouched.options.lrat).then(|| untouched.reduced()).flatten();
+                let presolved = presolved.map_or(untouched, Arc::new);
                 signal.send(Event::Presolved(presolved.clone()));
                 Scheduler::new(&presolved, &presolved.options, &deadline, &signal).run()
             };
@@ -179,6 +182,14 @@ fn validate(problem: &Problem, options: &Options) -> Result<(), Refusal> {
         }
         (_, Some(name)) if !engine_names().any(|known| known == name) => {
             format!("`{name}` is not one of the engines: {}", Vec::from_iter(engine_names()).join(", "))
+        }
+        _ if options.lrat && (options.method != Method::Auto || options.goal != Goal::Refute) => {
+            "an LRAT proof comes only from refuting with `method=\"auto\"`".to_owned()
+        }
+        _ if options.lrat
+            && !problem.constraints().all(|c| *c.predicate == Predicate::Or && c.weight == 1) =>
+        {
+            "an LRAT proof needs a formula of plain clauses, none of them hard or weighted".to_owned()
         }
         _ if options.gap.is_some_and(|share| share.is_nan() || share < 0.0) => {
             "the gap is a share of at least 0".to_owned()

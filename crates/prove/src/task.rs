@@ -38,6 +38,8 @@ pub struct Turn {
     /// The cost that its own work has reached, and the cost that its work in hand should.
     pub estimate: Option<f64>,
     pub promise: Option<f64>,
+    /// What replaces the share of its prospect.
+    pub share: Option<f64>,
     /// It wants a turn before only this many seconds are left.
     pub last_call: f64,
     /// Steps that the checker found invalid: where that was a known risk, and where it was not.
@@ -63,6 +65,7 @@ impl Turn {
             need: Need::default(),
             estimate: None,
             promise: None,
+            share: None,
             last_call: 0.0,
             rejected: [0; 2],
             hurried: false,
@@ -230,6 +233,11 @@ impl Task {
     /// rarely depend on the machine's mood.
     pub fn time_left(&self) -> f64 {
         ((4.0 * (self.deadline.remaining() / self.turn.slowdown).log2()).floor() / 4.0).exp2()
+    }
+
+    /// Changes its [claim on the time](crate::engine::Prospect::share).
+    pub fn claim(&mut self, share: f64) {
+        self.turn.share = Some(share);
     }
 
     /// Asks for a turn before only this many seconds are left, to save what the task has.

@@ -152,7 +152,7 @@ impl Account {
                 (gap_from(proved), fresh.max(STALE_FLOOR), Focus::Bound)
             }
         };
-        let claim = self.prospect.share + (gain / gap).min(1.0).sqrt();
+        let claim = self.turn.share.unwrap_or(self.prospect.share) + (gain / gap).min(1.0).sqrt();
         match focus {
             Some(focus) if focus == unwanted => UNFOCUSED * favour * claim,
             Some(Focus::Best) => claim.max(Prospect::LIKELY),

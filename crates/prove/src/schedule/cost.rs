@@ -15,6 +15,9 @@ pub struct Seconds {
     /// A literal that is turned into clauses, and a unit of clause learning's work.
     pub translated_literal: f64,
     pub learning_work: f64,
+    /// A literal that look-ahead indexes, and a unit of its work, with the check of its proof.
+    pub indexed_literal: f64,
+    pub look_ahead_work: f64,
     /// A term that the checker adds to its polynomial, and a term or weight that it only reads.
     pub added_term: f64,
     pub read_term: f64,
@@ -53,6 +56,8 @@ pub const SECONDS: Seconds = Seconds {
     search_set_up: 8e-8,
     translated_literal: 2e-7,
     learning_work: 2.5e-9,
+    indexed_literal: 2e-8,
+    look_ahead_work: 2.5e-9,
     added_term: 7e-8,
     read_term: 3e-9,
     polynomial_point: 2e-9,

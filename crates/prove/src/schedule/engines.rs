@@ -9,6 +9,7 @@ const AUTO: &[&dyn Engine] = &[
     &logic::Enumeration,
     &logic::BucketElimination,
     &logic::Gauss,
+    &logic::LookAhead,
     &logic::ClauseLearning,
     &relax::CliqueCover,
     &relax::LinearProgram,
@@ -18,6 +19,9 @@ const AUTO: &[&dyn Engine] = &[
     &relax::Spectral,
     &relax::SumsOfSquares,
 ];
+
+/// Those whose refutations have an LRAT form, and the search.
+const BY_RESOLUTION: &[&dyn Engine] = &[&primal::LocalSearch, &logic::LookAhead, &logic::ClauseLearning];
 
 /// The names that [`Options::engine`] takes.
 pub fn engine_names() -> impl Iterator<Item = &'static str> {
@@ -30,6 +34,7 @@ pub fn allowed(options: &Options) -> Vec<&'static dyn Engine> {
         options.engine.as_ref().is_none_or(|name| [name, primal::LocalSearch.name()].contains(&engine.name()))
     };
     match options.method {
+        Method::Auto if options.lrat => BY_RESOLUTION.iter().copied().filter(chosen).collect(),
         Method::Auto => AUTO.iter().copied().filter(chosen).collect(),
         _ => vec![&super::named::Named],
     }

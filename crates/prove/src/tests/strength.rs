@@ -1,8 +1,9 @@
 //! Each engine and each pass on an input that needs it, so that one which does nothing fails.
 
 use rand::Rng;
+use rand::seq::SliceRandom;
 use squarecert_model::{Predicate, Relation, Sum};
-use squarecert_testkit::{literals, rng};
+use squarecert_testkit::{literals, rng, uniform_problem};
 
 use super::*;
 
@@ -159,4 +160,67 @@ fn a_knapsack_is_filled_as_well_as_dynamic_programming_fills_it() {
     let outcome = solved(&problem, Options::default());
     assert_eq!((outcome.status(), outcome.verified.least_cost()), (Status::Optimal, Some(-worth[capacity])));
     assert_eq!(outcome.method, "LP and branching");
+}
+
+/// Runs `auto` to refute, and asserts what proved the bound.
+fn assert_refuted(problem: &Problem, method: &str) {
+    let outcome = solved(problem, Options { goal: Goal::Refute, ..Options::default() });
+    assert_eq!((outcome.stop, &outcome.method[..]), (Stop::Solved, method));
+    assert!(outcome.verified.least_cost().is_none_or(|least| least > 0));
+}
+
+#[test]
+fn look_ahead_refutes_random_formulas_from_the_threshold_on() {
+    for (arity, variables, clauses) in [(3, 250, 1_200), (3, 1_000, 16_000), (4, 200, 12_000), (5, 60, 3_000)]
+    {
+        assert_refuted(&random(Family::Sat, arity, variables, clauses), "look-ahead");
+    }
+}
+
+#[test]
+fn clause_learning_refutes_the_ordering_principle() {
+    // No total order of 16 elements gives each a smaller one. Every tree-like refutation is exponential.
+    let (mut problem, less) = (Problem::new(Sense::Min), |a: i64, b: i64| 16 * a + b + 1);
+    for (a, b) in (0..16).flat_map(|a| (0..16).map(move |b| (a, b))).filter(|(a, b)| a != b) {
+        hard(&mut problem, Predicate::Or, &[-less(a, b), -less(b, a)]);
+        for c in (0..16).filter(|&c| c != a && c != b) {
+            hard(&mut problem, Predicate::Or, &[-less(a, b), -less(b, c), less(a, c)]);
+        }
+    }
+    for b in 0..16 {
+        hard(&mut problem, Predicate::Or, &Vec::from_iter((0..16).filter(|&a| a != b).map(|a| less(a, b))));
+    }
+    assert_refuted(&problem, "clause learning");
+}
+
+#[test]
+fn parities_are_found_among_shuffled_clauses() {
+    for weight in [Weight::ONE, Weight::Hard] {
+        let mut clauses = vec![];
+        for xor in random(Family::Xor, 4, 300, 330).constraints() {
+            for signs in (0..16u32).filter(|signs| signs.count_ones() % 2 == 0) {
+                let signed =
+                    (0..).zip(xor.literals).map(|(bit, &l)| if signs >> bit & 1 == 1 { !l } else { l });
+                clauses.push(signed.collect::<Vec<_>>());
+            }
+        }
+        clauses.shuffle(&mut rng(1));
+        let mut problem = Problem::new(Sense::Min);
+        clauses.iter().for_each(|clause| problem.add(Predicate::Or, clause, weight).unwrap());
+        assert_refuted(&problem, "Gaussian elimination");
+    }
+}
+
+#[test]
+fn clauses_are_met_among_the_solutions_of_long_parities() {
+    for (parities, clauses) in [(190, 150), (90, 200)] {
+        let rng = &mut rng(1);
+        let planted: Vec<bool> = (0..200).map(|_| rng.random()).collect();
+        let mut problem = uniform_problem(&Predicate::Or, 3, (200, clauses), Some(&planted), rng);
+        for xor in uniform_problem(&Predicate::Xor, 100, (200, parities), Some(&planted), rng).constraints() {
+            problem.add(Predicate::Xor, xor.literals, Weight::ONE).unwrap();
+        }
+        let outcome = solved(&problem, Options { goal: Goal::Refute, ..Options::default() });
+        assert_eq!(outcome.best.map(|best| best.cost), Some(0), "{parities} parities");
+    }
 }

@@ -1,6 +1,7 @@
 //! `squarecert refute`
 
 use std::fmt::{self, Display};
+use std::path::PathBuf;
 
 use clap::Args;
 
@@ -24,10 +25,15 @@ const SMALL_FORMULA: usize = 400;
 pub(super) struct Refute {
     #[command(flatten)]
     solving: Solving,
+
+    /// Also write the refutation as LRAT, for other checkers, and use only methods that have such a proof
+    #[arg(long, value_name = "OUT")]
+    lrat: Option<PathBuf>,
 }
 
 impl Refute {
-    pub fn run(self) -> Exit {
+    pub fn run(mut self) -> Exit {
+        self.solving.lrat = self.lrat;
         let answer = self.solving.run(|solver, instance| solver.refute(instance), true, |_| {})?;
         let (report, verdict) = (Report::new(&answer), answer.verdict.unwrap_or(Verdict::Unknown));
         let conflict =

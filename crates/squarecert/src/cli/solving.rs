@@ -13,8 +13,8 @@ use super::session::Session;
 use super::{Failure, output};
 use crate::layout::some_of;
 use crate::{
-    Answer, Decimal, Error, FileError, Focus, Instance, Options, Progress, Report, Solver, choose_focus,
-    parse_share, write_proof,
+    Answer, Decimal, Error, FileError, Focus, Instance, Options, Progress, Report, Solver, Verdict,
+    choose_focus, parse_share, write_proof,
 };
 
 #[derive(Args)]
@@ -25,6 +25,10 @@ pub(super) struct Solving {
     /// Write the proof here, for `squarecert check`
     #[arg(long, value_name = "OUT")]
     proof: Option<PathBuf>,
+
+    /// Only `refute` offers it.
+    #[arg(skip)]
+    pub lrat: Option<PathBuf>,
 
     /// Write the best assignment here, as one 0 or 1 per variable or as `name value` lines
     #[arg(long, value_name = "OUT")]
@@ -115,6 +119,7 @@ impl Solving {
             focus: self.focus,
             solutions: self.solutions,
             engine: self.engine.clone(),
+            lrat: self.lrat.is_some(),
             detach: true,
             seed: self.seed,
             ..self.method.options("auto")?
@@ -165,7 +170,20 @@ impl Solving {
                 Ok(())
             }
         };
+        let write_lrat = |path: &PathBuf| match answer.verdict {
+            Some(Verdict::Unsatisfiable) => {
+                write_file(path, |out| answer.proof().write_lrat(&answer.instance.problem, out))
+            }
+            _ => {
+                output::remark(format_args!(
+                    "{} is not written: the formula was not refuted",
+                    path.display()
+                ));
+                Ok(())
+            }
+        };
         let written = [
+            self.lrat.iter().try_for_each(write_lrat),
             self.solution.iter().try_for_each(write_solution),
             self.log.iter().try_for_each(|path| write_file(path, |out| answer.history.write_csv(out))),
             self.plot
@@ -192,7 +210,10 @@ impl Solving {
     }
 
     fn outputs(&self) -> impl Iterator<Item = &Path> {
-        [&self.proof, &self.solution, &self.log, &self.plot].into_iter().flatten().map(PathBuf::as_path)
+        [&self.proof, &self.lrat, &self.solution, &self.log, &self.plot]
+            .into_iter()
+            .flatten()
+            .map(PathBuf::as_path)
     }
 
     fn sends_a_file_to_standard_output(&self) -> bool {

@@ -6,6 +6,7 @@ mod examples;
 mod faults;
 mod generate;
 mod known;
+mod lrat;
 mod models;
 mod proofs;
 mod steering;

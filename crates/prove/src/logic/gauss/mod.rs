@@ -1,7 +1,9 @@
 //! Gaussian elimination over GF(2): contradictions among parity constraints, or a solution of them.
 
+mod dive;
 mod echelon;
 mod packing;
+mod recovery;
 #[cfg(test)]
 mod tests;
 mod triangular;
@@ -10,11 +12,14 @@ use squarecert_model::fourier::Expander;
 use squarecert_model::{Constraint, Predicate};
 use squarecert_proof::{Replay, Step};
 
+use super::random::RandomFormula;
 use crate::engine::{Engine, Need, Prospect, Work};
 use crate::relax::expansion;
 use crate::residual::Residual;
+use crate::schedule::cost::SECONDS;
 use crate::task::Task;
 use crate::{Goal, Method, primal};
+use dive::System;
 use packing::{Budget, Elimination, Parity, UNLIMITED, pack};
 use triangular::Equation;
 
@@ -32,6 +37,12 @@ const GRAPH_SECONDS: f64 = 0.2;
 /// The share of the free memory that its dense matrices may take.
 const MEMORY_SHARE: f64 = 0.5;
 
+/// The search within the solutions is for systems that one dive solves in this many seconds.
+const DIVE_SECONDS: f64 = 0.05;
+
+/// It ends once it is unlikely to have missed a solution.
+const DIVES_PER_SOLUTION: f64 = 8.0;
+
 pub struct Gauss;
 
 impl Engine for Gauss {
@@ -42,7 +53,9 @@ impl Engine for Gauss {
     fn prospect(&self, residual: &Residual) -> Option<Prospect> {
         let need = Need::new(SET_UP_SECONDS * residual.size(), BYTES_PER_LITERAL * residual.size());
         let is_graph = residual.profile.longest <= 2;
-        let suits = residual.profile.parities > 0 && !(is_graph && need.seconds > GRAPH_SECONDS);
+        let may_hide_some = || !is_graph && RandomFormula::of(&residual.problem).is_none();
+        let suits =
+            (residual.profile.parities > 0 || may_hide_some()) && !(is_graph && need.seconds > GRAPH_SECONDS);
         // With few parities for each variable, elimination ends soon and nothing else sees them.
         let is_sparse = residual.profile.parities <= 2 * residual.variables();
         let share = if is_sparse { 8.0 * Prospect::LIKELY } else { Prospect::LIKELY };
@@ -59,7 +72,35 @@ impl Engine for Gauss {
                     return task.hurry();
                 }
             }
+            if !is_graph {
+                search(task).await;
+            }
         })
+    }
+}
+
+/// Looks among the solutions of the parities for one that meets the clauses, until one is known or none can be.
+async fn search(task: &mut Task) {
+    let (problem, floor) = (task.problem.clone(), task.problem.least_conceivable_cost());
+    let parities = parities(&task.residual.start);
+    let seconds = SECONDS.indexed_operation * System::work(&problem, parities.len());
+    let has_clauses = problem.constraints().any(|constraint| *constraint.predicate == Predicate::Or);
+    if parities.is_empty() || !has_clauses || seconds > DIVE_SECONDS {
+        return;
+    }
+    let system = System::new(problem.variables(), parities.iter().map(|parity| &parity.equation));
+    let is_open = |task: &Task| match task.residual.profile.hard {
+        0 => task.known().least_cost() == Some(floor) && task.known().best_cost() != Some(floor),
+        _ => task.known().best.is_none(),
+    };
+    for dive in 1..=(DIVES_PER_SOLUTION * system.solutions()) as u32 {
+        task.reserve_seconds(seconds).await;
+        if !is_open(task) || task.is_over() {
+            return;
+        }
+        let values = system.clone().dive(&problem, &mut task.rng);
+        task.offer_assignment(&values);
+        task.claim(Prospect::OUTSIDER + Prospect::LIKELY / f64::from(dive).sqrt());
     }
 }
 
@@ -72,6 +113,9 @@ pub async fn prove(task: &mut Task, seconds: f64) -> bool {
         return true;
     }
     let Some(replay) = expansion::unexpanded(task) else { return true };
+    let recovered = recovery::recover(replay.problem());
+    let steps = (!recovered.is_empty()).then_some(Step::Xor(recovered));
+    let Some(replay) = task.extend(&replay, steps) else { return true };
     let (parities, work) = (parities(&replay), (1e9 * seconds) as u64);
     if parities.is_empty() {
         return true;
@@ -116,7 +160,12 @@ fn parities(replay: &Replay) -> Vec<Parity> {
                 }
             },
         );
-        let capacity = if constraint.hard { UNLIMITED } else { constraint.weight.unsigned_abs() };
+        let capacity = match (constraint.hard, constraint.weight) {
+            (true, _) => UNLIMITED,
+            // A recovered parity has its weight from the checker alone.
+            (false, 0) => replay.weight(index) as u128,
+            (false, weight) => weight.unsigned_abs(),
+        };
         Some(Parity { constraint: index, equation: equation?, capacity })
     };
     replay.problem().constraints().enumerate().filter_map(parity).collect()

@@ -7,12 +7,14 @@ use std::time::Instant;
 use squarecert::Deadline;
 use squarecert::completion::{Entries, Options, complete};
 use squarecert::formats::Input;
-use squarecert::tables::{ReadOptions, Table};
+use squarecert::tables::{Data, ReadOptions};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("usage: time_completion FILE")?;
     let start = Instant::now();
-    let table = Table::read(Input::open(path)?, &ReadOptions::default())?;
+    let Data::Entries(table) = Data::read(Input::open(path)?, &ReadOptions::default())? else {
+        return Err("the file is a wide table, and not a list of entries".into());
+    };
     let entries = Entries::new(table.schema.shape(), table.indices, table.values)?;
     let rmse = complete(entries, &Options::default(), &Deadline::never(), &|_| {})?.summary.validation_rmse;
     println!("{}", serde_json::json!({ "validation_rmse": rmse, "seconds": start.elapsed().as_secs_f64() }));

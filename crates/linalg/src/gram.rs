@@ -99,7 +99,7 @@ mod tests {
     #[test]
     fn each_entry_has_the_bits_of_a_plain_loop() {
         for (rows, columns) in [(1, 1), (13, 5), (3 * STRIP + 3, 150), (2 * STRIP, 2 * STRIP)] {
-            let row = |i: usize| (0..columns.min(i + 1)).map(move |k| ((i * 31 + k * k) as f32).tan());
+            let row = |i: usize| (0..columns.min(i + 1)).map(move |k| ((1 + i * 31 + k * k) as f32).tan());
             let factor = GramFactor::new(rows, columns, &(0..rows).flat_map(row).collect::<Vec<_>>());
             let mut expected = (0..rows).flat_map(|i| (0..=i).map(move |j| (i, j)));
             let compare = |i, j, entry| {

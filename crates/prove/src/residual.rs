@@ -64,7 +64,7 @@ impl Residual {
 
     /// What the things that tasks have built here take.
     pub fn shared_bytes(&self) -> f64 {
-        let expansion = self.expansion.get().map_or(0.0, |base| cost::expansion_bytes(base));
+        let expansion = self.expansion.get().map_or(0.0, cost::expansion_bytes);
         expansion + self.search.get().map_or(0.0, |_| Search::model_bytes(&self.problem))
     }
 

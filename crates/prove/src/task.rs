@@ -120,7 +120,9 @@ impl Task {
         (self.mailbox, self.signal) = (Some(mailbox), signal);
         self.exchange();
         self.turn.need.seconds = 0.0;
-        engine.run(&mut self).await;
+        if self.turn.need.bytes <= self.turn.memory {
+            engine.run(&mut self).await;
+        }
         self.exchange();
     }
 

@@ -161,8 +161,9 @@ impl Learner<'_> {
             BYTES_PER_LITERAL * translated_size(&self.task.residual),
         );
         loop {
-            let until =
-                solver.work().saturating_add(1 + (self.task.budget_left() / SECONDS.learning_work) as u64);
+            let until = solver
+                .work()
+                .saturating_add(((self.task.budget_left() / SECONDS.learning_work) as u64).max(1));
             let answer = solver.run(until, MEMORY_SHARE * self.task.memory(), &self.task.deadline);
             if let Some(Answer::Met(assignment)) = &answer {
                 self.task.offer_assignment(assignment);

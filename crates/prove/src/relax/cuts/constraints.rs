@@ -34,6 +34,10 @@ pub fn inequalities(base: &Replay) -> Vec<Constrained> {
             continue;
         }
         let Some(Slack { terms, equation, deficit }) = Slack::of(constraint, fixed) else { continue };
+        // It cannot fail. Its cap would be infinite, as only a hard one's may be.
+        if !constraint.hard && deficit <= 0.0 {
+            continue;
+        }
         let mut slack = TermSum::default();
         terms.into_iter().for_each(|(variables, coefficient)| slack.add_product(variables, coefficient));
         let slack = slack.finish();

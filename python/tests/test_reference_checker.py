@@ -42,6 +42,13 @@ def graph(n, m):
     return "in.txt", f"{n} {m}\n" + "".join(f"{a} {b} {rng.randint(1, 3)}\n" for a, b in edges)
 
 
+def pigeonhole(holes):
+    places = [range(1 + holes * pigeon, 1 + holes * (pigeon + 1)) for pigeon in range(holes + 1)]
+    lines = [["h", *row, 0] for row in places]
+    lines += [["h d -1", *column, 0] for column in zip(*places, strict=True)]
+    return "in.wcnf", "".join(" ".join(map(str, line)) + "\n" for line in lines)
+
+
 def write(directory, file):
     name, text = file
     (directory / name).write_text(text)
@@ -80,6 +87,7 @@ SIGNED = "in.txt", "3 3\n1 2 5\n2 3 -3\n1 3 -4\n"
 HARD_CYCLE = "in.wcnf", "h x 1 2 0\nh n 2 3 0\nh t 0110 1 3 0\n"
 MAJORITIES = "in.cnf", "p cnf 3 2\nd 2 1 2 3 0\nd 2 -1 -2 -3 0\n"
 TABLES = "in.cnf", "p cnf 2 2\nt 0100 1 2 0\nt 0100 -1 -2 0\n"
+LOPSIDED = "00010111011111110001011101111110"
 MIXED = weighted(7, ("", 3, 30), ("", 4, 20), ("x", 2, 5))
 
 
@@ -89,25 +97,26 @@ MIXED = weighted(7, ("", 3, 30), ("", 4, 20), ("x", 2, 5))
         (formula(9, ("", 3, 60), ("d 2", 4, 9)), ["bound"], {"enumerate"}),
         (CHAIN, ["bound"], {"fix"}),
         (CONFLICT, ["bound"], {"fix", "infeasible"}),
-        (PIGEONS, ["refute"], {"feasibility"}),
+        (pigeonhole(8), ["refute"], {"slack"}),
         (KNAPSACK, ["bound"], set()),
         (formula(12, ("x", 3, 40)), ["bound", "--method", "gauss"], {"parity"}),
         (formula(40, ("", 3, 240)), ["refute"], {"resolution"}),
         (weighted(34, ("", 3, 170), ("n", 3, 12), ("d 2", 5, 8), ("x", 3, 4)), ["bound"], {"resolution"}),
-        (formula(200, ("d 3", 5, 1200)), ["refute"], {"majorant"}),
+        (formula(200, (f"t {LOPSIDED}", 5, 2400)), ["bound", "--target", 60], {"majorant"}),
         (graph(20, 60), ["bound", "--degree", 2], {"expand", "spectral"}),
         (formula(20, ("", 2, 200)), ["bound", "--degree", 2], {"spectral"}),
         (formula(8, ("", 3, 300)), ["bound", "--method", "textbook"], {"expand"}),
         (formula(9, ("x", 4, 100)), ["bound", "--method", "textbook"], {"spectral"}),
         (formula(9, ("x", 3, 80)), ["bound", "--method", "spectral"], {"spectral"}),
         (formula(8, ("x", 4, 70)), ["bound", "--level", 3], {"spectral"}),
-        (graph(32, 120), ["bound", "--time-limit", 3], {"square"}),
+        (graph(32, 120), ["bound"], {"eliminate", "parts"}),
+        (graph(36, 400), ["bound"], {"odd_sum"}),
         (graph(8, 20), ["bound", "--degree", 4], {"gram"}),
     ],
 )
 def test_the_provers_proofs_are_confirmed(tmp_path, file, arguments, expected):
     path, proof = write(tmp_path, file), tmp_path / "proof.json"
-    run = command(arguments[0], path, *arguments[1:], "--proof", proof)
+    run = command(arguments[0], path, *arguments[1:], "--proof", proof, "--threads", 2)
     assert run.returncode in (0, 20), run.stderr
     assert rules(json.loads(proof.read_text())["steps"]) >= expected
     assert_agreement(path, proof)

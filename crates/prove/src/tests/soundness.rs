@@ -47,6 +47,13 @@ fn with_linear_objective(source: Problem, seed: u64) -> Problem {
     problem
 }
 
+/// With no quadratic part at all, the semidefinite engine leaves a problem to the others.
+fn with_an_edge(mut problem: Problem) -> Problem {
+    let ends = [0, 1].map(|variable| Literal::new(variable, true));
+    problem.add(Predicate::Xor, &ends, Weight::Soft(13i128.into())).unwrap();
+    problem
+}
+
 /// Half of all pairs may not both be true.
 fn conflicts(seed: u64) -> Problem {
     let (mut problem, rng) = (Problem::new(Sense::Min), &mut rng(seed));
@@ -82,6 +89,14 @@ fn each_named_method_is_sound() {
 }
 
 #[test]
+fn gaussian_elimination_finds_contradictions_among_few_variables() {
+    for variables in [4, 12, 40, 70, 130] {
+        let problem = uniform_problem(&Predicate::Xor, 3, (variables, 3 * variables + 30), None, &mut rng(1));
+        assert!(solved(&problem, with(Method::Gauss)).verified.least_cost() > Some(1), "{variables}");
+    }
+}
+
+#[test]
 fn each_engine_is_sound_and_the_complete_ones_find_the_optimum() {
     let complete = [
         "enumeration",
@@ -99,6 +114,7 @@ fn each_engine_is_sound_and_the_complete_ones_find_the_optimum() {
                 "odd-cycle LP" => heavy_graph(seed),
                 "linear branch and bound" => with_linear_objective(awkward_problem(seed, most, 8), seed),
                 "clique cover" => with_linear_objective(conflicts(seed), seed),
+                "semidefinite branch and cut" => with_an_edge(small_problem(seed, most)),
                 _ => small_problem(seed, most),
             };
             let context = format!("{}, seed {seed}", engine.name());

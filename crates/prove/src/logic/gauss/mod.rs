@@ -108,7 +108,8 @@ async fn search(task: &mut Task) {
 /// more than `seconds`, and only some contradictions were found.
 pub async fn prove(task: &mut Task, seconds: f64) -> bool {
     let (variables, size) = (task.problem.variables(), task.residual.size());
-    let dense = (0.25 * size * variables as f64).min(MEMORY_SHARE * task.memory());
+    // Rows take whole words, however few the variables are.
+    let dense = (0.25 * size * (variables + 128) as f64).min(MEMORY_SHARE * task.memory());
     if !task.reserve(Need::new(seconds, BYTES_PER_LITERAL * size + dense)).await {
         return true;
     }

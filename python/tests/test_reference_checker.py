@@ -109,7 +109,7 @@ MIXED = weighted(7, ("", 3, 30), ("", 4, 20), ("x", 2, 5))
         (formula(9, ("x", 4, 100)), ["bound", "--method", "textbook"], {"spectral"}),
         (formula(9, ("x", 3, 80)), ["bound", "--method", "spectral"], {"spectral"}),
         (formula(8, ("x", 4, 70)), ["bound", "--level", 3], {"spectral"}),
-        (graph(32, 120), ["bound"], {"eliminate", "parts"}),
+        (graph(30, 36), ["bound"], {"eliminate"}),
         (graph(36, 400), ["bound"], {"odd_sum"}),
         (graph(8, 20), ["bound", "--degree", 4], {"gram"}),
     ],

@@ -87,7 +87,7 @@ SIGNED = "in.txt", "3 3\n1 2 5\n2 3 -3\n1 3 -4\n"
 HARD_CYCLE = "in.wcnf", "h x 1 2 0\nh n 2 3 0\nh t 0110 1 3 0\n"
 MAJORITIES = "in.cnf", "p cnf 3 2\nd 2 1 2 3 0\nd 2 -1 -2 -3 0\n"
 TABLES = "in.cnf", "p cnf 2 2\nt 0100 1 2 0\nt 0100 -1 -2 0\n"
-LOPSIDED = "00010111011111110001011101111110"
+MAJORITY = "00000001000101110001011101111111"
 MIXED = weighted(7, ("", 3, 30), ("", 4, 20), ("x", 2, 5))
 
 
@@ -102,7 +102,7 @@ MIXED = weighted(7, ("", 3, 30), ("", 4, 20), ("x", 2, 5))
         (formula(12, ("x", 3, 40)), ["bound", "--method", "gauss"], {"parity"}),
         (formula(40, ("", 3, 240)), ["refute"], {"resolution"}),
         (weighted(34, ("", 3, 170), ("n", 3, 12), ("d 2", 5, 8), ("x", 3, 4)), ["bound"], {"resolution"}),
-        (formula(200, (f"t {LOPSIDED}", 5, 2400)), ["bound", "--target", 60], {"majorant"}),
+        (formula(200, (f"t {MAJORITY}", 5, 1200)), ["bound", "--target", 20], {"majorant"}),
         (graph(20, 60), ["bound", "--degree", 2], {"expand", "spectral"}),
         (formula(20, ("", 2, 200)), ["bound", "--degree", 2], {"spectral"}),
         (formula(8, ("", 3, 300)), ["bound", "--method", "textbook"], {"expand"}),

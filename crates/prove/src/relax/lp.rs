@@ -9,7 +9,7 @@ use squarecert_proof::step::{Condition, Product};
 use squarecert_proof::{Replay, Step};
 
 use super::expansion;
-use super::simplex::{BYTES_PER_LINE, charge_pivots, pivot_seconds, solve};
+use super::simplex::{BYTES_PER_LINE, TOLERANCE, charge_pivots, pivot_seconds, solve};
 use crate::engine::{Engine, Need, Prospect, Work};
 use crate::primal::neighbourhood::{self, Fractional};
 use crate::residual::Residual;
@@ -21,8 +21,6 @@ use crate::tree::{Bounded, Node, Relaxation, Tree, fixed_values};
 const LONGEST_SOLVE: f64 = 0.3;
 /// The pivots of that solve for each row.
 const PIVOTS_PER_ROW: f64 = 2.0;
-/// A value this near to 0 or 1 counts as whole.
-const TOLERANCE: f64 = 1e-6;
 /// A row may be broken at this many times the whole objective for each unit. So every node has duals, and one
 /// that is infeasible has a bound beyond any cost.
 const ELASTIC_PRICE: f64 = 10.0;

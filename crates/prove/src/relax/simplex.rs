@@ -9,6 +9,8 @@ use crate::task::Task;
 
 /// What a solution takes for each line.
 pub const BYTES_PER_LINE: f64 = 800.0;
+/// A value this near to an end of its range counts as whole, and a row violated by less as met.
+pub const TOLERANCE: f64 = 1e-6;
 /// Setting up a program takes about as long as this many pivots.
 const SET_UP_PIVOTS: u64 = 20;
 

@@ -100,6 +100,11 @@ impl Account {
         if self.is_running() { self.turn.held } else { 0.0 }
     }
 
+    /// The bytes that its next step needs beyond those.
+    pub fn growth(&self) -> f64 {
+        (self.turn.need.bytes - self.held()).max(0.0)
+    }
+
     pub fn slowdown(&self) -> f64 {
         if self.counted < SPEED_SAMPLE {
             1.0

@@ -23,8 +23,7 @@ impl Scheduler<'_> {
     /// The task that is due first, and those that fill the other threads meanwhile.
     pub(super) fn seat(&self, turn: f64) -> Vec<Seat> {
         let (weights, mut free) = (self.weights(), self.free_memory());
-        let growth =
-            |index: usize| (self.accounts[index].turn.need.bytes - self.accounts[index].held()).max(0.0);
+        let growth = |index: usize| self.accounts[index].growth();
         let running = || (0..self.accounts.len()).filter(|&index| self.accounts[index].is_running());
         let earliest = |candidates: &mut dyn Iterator<Item = (usize, f64)>| {
             let dues =
@@ -122,9 +121,7 @@ impl Scheduler<'_> {
 
     pub(super) fn play(&mut self, seats: &[Seat]) {
         let free = self.free_memory().max(0.0);
-        let growths = seats.iter().map(|seat| &self.accounts[seat.account]);
-        let spare =
-            free - growths.map(|account| (account.turn.need.bytes - account.held()).max(0.0)).sum::<f64>();
+        let spare = free - seats.iter().map(|seat| self.accounts[seat.account].growth()).sum::<f64>();
         for seat in seats {
             let account = &mut self.accounts[seat.account];
             let (held, slowdown, turn) = (account.held(), account.slowdown(), &mut account.turn);

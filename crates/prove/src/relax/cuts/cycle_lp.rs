@@ -16,7 +16,7 @@ use crate::ceilings::beside_quadratic;
 use crate::engine::{Engine, Need, Prospect, Work};
 use crate::presolve::forest::Forest;
 use crate::relax::expansion;
-use crate::relax::simplex::{self, BYTES_PER_LINE};
+use crate::relax::simplex::{self, BYTES_PER_LINE, TOLERANCE};
 use crate::residual::Residual;
 use crate::schedule::cost::{self, SECONDS};
 use crate::task::Task;
@@ -30,8 +30,6 @@ const MOST_TERMS: (usize, usize) = (6, 4_000);
 /// With more costs than this on the grid, the SDP is too coarse to tell neighbours apart. With
 /// fewer, it is the quicker of the two.
 const FINE_GRID: f64 = 1e5;
-/// A value this near to ±1 counts as whole, and a row violated by less as met.
-const TOLERANCE: f64 = 1e-6;
 /// The program is built again without its idle rows once it has this many for each edge.
 const ROWS_PER_EDGE: f64 = 2.5;
 /// A node is split once it would need more than this many rounds like its last three to be pruned.
